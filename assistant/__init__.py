@@ -1,0 +1,1 @@
+"""Language: documents, models, retrieval and reading; `ask` and `gate`."""

@@ -1,0 +1,26 @@
+"""The form that every file takes once read: one string, and where its parts lie."""
+
+from bisect import bisect_right
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+
+class Block(BaseModel, frozen=True):
+    """A heading, a paragraph or list item, or a table row spelled out with its column headings."""
+
+    kind: Literal["heading", "paragraph", "row"]
+    start: int
+    end: int
+    level: int = Field(0, description="1 for the outermost heading; 0 for other kinds.")
+
+
+class DocumentText(BaseModel, frozen=True):
+    """A document's stored text. Offsets count characters of `text`."""
+
+    text: str
+    blocks: list[Block]
+    page_starts: list[int] = Field([], description="Where each page begins; empty without pages.")
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None

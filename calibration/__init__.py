@@ -1,0 +1,1 @@
+"""Numbers and the audit record: deciding, reviewing, re-fitting and reporting."""

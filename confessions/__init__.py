@@ -1,0 +1,1 @@
+"""Honesty: what an answer did, missed and left uncertain."""

@@ -1,0 +1,1 @@
+"""The Django site: settings, entry points, and the work that spans the apps."""
