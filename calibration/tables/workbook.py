@@ -1,0 +1,92 @@
+"""Read an Excel workbook's cells as the text that a CSV export would hold, but unrounded."""
+
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, time
+from typing import Any
+
+from calibration.decoding import clean
+from calibration.errors import InputError
+from calibration.limits import check_limit
+from calibration.tables.header import Record, count_expected, first_records
+from calibration.tables.source import Source, row_error
+
+
+def holds_workbook(source: Source) -> bool:
+    return source.start.startswith(b"PK\x03\x04")
+
+
+def choose_sheet(source: Source, expect: Collection[str]) -> tuple[str, list[str]]:
+    """The first visible sheet with the most expected columns, and a notice if there was a choice."""
+    scores = {}
+    with _open(source, results=True) as book:
+        for sheet in book.worksheets:
+            if sheet.sheet_state == "visible" and (sample := first_records(_records(sheet))):
+                scores[sheet.title] = max(count_expected(cells, expect) for _, cells in sample)
+    if not scores:
+        raise source.error("The file is empty.")
+    title = max(scores, key=scores.__getitem__)
+    return title, [f"Only the sheet {title!r} was read."] if len(scores) > 1 else []
+
+
+def read_sheet(source: Source, title: str) -> Iterator[Record]:
+    with _open(source, results=True) as book:
+        yield from _records(book[title])
+
+
+def check_formulas(source: Source, title: str) -> None:
+    """Refuse formulas that were saved without a result, which would read as blank cells."""
+    with _open(source, results=False) as book:
+        formulas = {
+            cell.coordinate for row in _rows(book[title]) for cell in row if cell.data_type == "f"
+        }
+    if not formulas:
+        return
+    with _open(source, results=True) as book:
+        for row in _rows(book[title]):
+            for cell in row:
+                unset = cell.value is None and cell.data_type == "n"
+                if unset and getattr(cell, "coordinate", None) in formulas:
+                    cause = f"The formula in {cell.coordinate} has no saved result."
+                    raise row_error(source.name, cell.row, f"{cause} Save it from a spreadsheet.")
+
+
+@contextmanager
+def _open(source: Source, *, results: bool) -> Iterator[Any]:
+    from openpyxl import load_workbook
+
+    with source.binary() as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+            check_limit("max_table_bytes", unpacked, f"{source.name}: The unpacked size in bytes")
+            with warnings.catch_warnings(action="ignore"):  # About styles and other extras.
+                book = load_workbook(file, read_only=True, data_only=results, keep_links=False)
+            with closing(book):
+                yield book
+        except InputError:
+            raise
+        except Exception as error:  # openpyxl passes on whatever a damaged file sets off.
+            raise source.error("The file is damaged, or is not an xlsx workbook.") from error
+
+
+def _rows(sheet: Any, *, values_only: bool = False) -> Any:
+    sheet.reset_dimensions()  # Some programs state too small a range, which would drop rows.
+    return sheet.iter_rows(values_only=values_only)
+
+
+def _records(sheet: Any) -> Iterator[Record]:
+    for number, row in enumerate(_rows(sheet, values_only=True), 1):
+        yield number, [_as_text(value) for value in row]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return clean(value.replace("_x000D_", "\r"))
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)
