@@ -21,6 +21,7 @@ class DocumentText(BaseModel, frozen=True):
     text: str
     blocks: list[Block]
     page_starts: list[int] = Field([], description="Where each page begins; empty without pages.")
+    notices: list[str] = Field([], description="What could not be read, to tell the user.")
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) or None
