@@ -1,0 +1,191 @@
+"""What a Report stores. It holds no personal text, and a figure that is undefined is null."""
+
+from datetime import date, datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from calibration.guarantee import LabelSource
+from calibration.policies import PolicySummary
+from calibration.stats.summary import CalibrationSummary
+
+
+class Rate(BaseModel):
+    """`count` out of `total`, with a 95% interval."""
+
+    count: int
+    total: int
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class Figures(BaseModel):
+    """How a set of fair labels turned out. `unsure` counts as wrong."""
+
+    labels: int
+    accuracy: Rate = Field(description="Drafts that were right, whatever the action.")
+    coverage: Rate = Field(description="Drafts that got `answer`.")
+    error: Rate = Field(description="Wrong drafts among those that got `answer`.")
+    predicted_error: float | None = Field(description="What their confidences said `error` was.")
+    calibration: CalibrationSummary
+
+
+class HistogramBin(BaseModel):
+    low: float
+    high: float
+    count: int
+
+
+class Headline(Figures):
+    """The newest fair labels, with the confidence and action that each had when it was made."""
+
+    source: LabelSource | None
+    since: datetime | None = Field(description="When the oldest of the decisions was made.")
+    until: datetime | None
+    action_by_verdict: dict[str, dict[str, int]]
+    right_histogram: list[HistogramBin]
+    wrong_histogram: list[HistogramBin]
+
+
+class CurvePoint(BaseModel):
+    """What answering from `threshold` up would do. A vetoed draft is never answered."""
+
+    threshold: float = Field(description="On the scale that the Policy `compares`.")
+    confidence: float = Field(description="The same threshold, as a confidence.")
+    coverage: float
+    answered: int
+    errors: int
+    error: float | None
+    error_bound: float | None = Field(
+        description="Holds for one threshold fixed beforehand, not for one picked off this curve."
+    )
+
+
+class Current(Figures):
+    """Fair labels scored again under the Policy in force, each by a Fit that never saw it.
+
+    Pausing, `strict` and a revocation are left aside.
+    """
+
+    source: LabelSource | None
+    scored: Literal["certify_fold", "out_of_fold"]
+    curve: list[CurvePoint] = Field(description="From the highest threshold to the lowest.")
+
+
+class Slice(Figures):
+    """The headline figures for one tag value, language or range of lengths."""
+
+    by: Literal["tag", "language", "length"]
+    name: str = Field(description="The tag's name, `language` or `length`.")
+    value: str
+    min_words: int | None = None
+    max_words: int | None = None
+    rest_error: Rate = Field(description="The error of all other labels.")
+    p_value: float | None = Field(description="Of an error this far above the rest, by chance.")
+    worse: bool = Field(description="Far worse than the rest, allowing for the number of slices.")
+
+
+class Period(Figures):
+    """The headline figures for a run of consecutive labels."""
+
+    since: datetime
+    until: datetime
+
+
+class Volume(BaseModel):
+    decisions: int
+    answer: int
+    flag: int
+    abstain: int
+
+
+class Day(Volume):
+    day: date
+    mean_confidence: float | None = Field(description="Of the decisions that had a draft.")
+
+
+class Traffic(Volume):
+    """Live decisions in a window, reviewed or not. Imports and evaluations are left out."""
+
+    since: datetime
+    until: datetime
+    coverage: Rate = Field(description="Decisions that got `answer`, with a draft or without.")
+    predicted_error: float | None = Field(description="What those answers' confidences predict.")
+    histogram: list[HistogramBin] = Field(description="Confidences of decisions with a draft.")
+    days: list[Day] = Field(description="Every UTC date of the window, oldest first.")
+
+
+class Shift(BaseModel):
+    """One measure in the recent window against the window before it."""
+
+    measure: Literal["confidence", "evidence", "action", "ece"]
+    name: str = Field(description="The signal or the action; otherwise the measure again.")
+    before: float = Field(description="A mean, an action's share, or an ECE.")
+    recent: float
+    before_count: int
+    recent_count: int
+    p_value: float | None
+    drifted: bool = Field(description="Both large and beyond noise.")
+
+
+class Drift(BaseModel):
+    """Confidence and action are worked out under the Policy in force for both windows."""
+
+    since: datetime
+    split: datetime = Field(description="Where the earlier window ends and the recent one starts.")
+    until: datetime
+    shifts: list[Shift] = Field(description="Only what both windows have enough decisions for.")
+
+
+class Reviewing(BaseModel):
+    backlog: int = Field(description="Items that wait for their first review.")
+    oldest: datetime | None = Field(description="When the oldest of them was decided.")
+    disputed: int
+    agreement: Rate = Field(description="Double reviews whose first verdicts were the same.")
+    kappa: float | None = Field(description="Cohen's kappa: 0 is chance, 1 is full agreement.")
+
+
+class Unanswered(BaseModel):
+    """A question that live traffic kept asking in vain."""
+
+    count: int
+    decision_ids: list[UUID] = Field(description="The newest few, by which its text is found.")
+    question: str | None = Field(None, description="Never stored. Null once it is erased.")
+
+
+class ReportedPolicy(PolicySummary):
+    objective: str
+    target_coverage: float | None = Field(description="Set under the `coverage` objective.")
+    band_cutoff: float | None
+    fingerprint: str = Field(description="The project's pipeline when the Report was made.")
+    fit_number: int
+    fit_method: str
+    fit_labels: int
+    paused: bool
+    strict: bool
+
+
+class Sections(BaseModel, extra="allow"):
+    """A Report's `sections`. An app may hand in further ones, which are kept as they are."""
+
+    policy: ReportedPolicy
+    headline: Headline
+    current: Current
+    slices: list[Slice] = Field(description="Worst first.")
+    skipped_tags: list[str] = Field(description="Tags that look like ids, and make no slice.")
+    trend: list[Period] = Field(description="Oldest first.")
+    traffic: Traffic
+    drift: Drift
+    reviewing: Reviewing
+    unanswered: list[Unanswered] = Field([], description="Most asked first, in `traffic`'s window.")
+
+
+class ReportDetail(Sections):
+    """A Report as it is shown."""
+
+    id: int
+    project: str
+    created_at: datetime
+    night: date | None
