@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from itertools import accumulate
 from typing import Any, NoReturn
 
@@ -73,6 +74,17 @@ def _bounded_int(literal: str) -> int:
     return int(literal)
 
 
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"The JSON has the key {repeated[:60]!r} twice in one object.")
+    return value
+
+
 _DECODER = json.JSONDecoder(
-    parse_float=_finite_float, parse_int=_bounded_int, parse_constant=_refuse_number
+    object_pairs_hook=_unique_keys,
+    parse_float=_finite_float,
+    parse_int=_bounded_int,
+    parse_constant=_refuse_number,
 )

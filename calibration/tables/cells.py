@@ -26,6 +26,7 @@ _BOOLEANS: dict[str, bool | None] = {
 _GROUPED_BY_COMMA = re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
 _GROUPED_BY_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _GROUPED_BY_SPACE = re.compile(r"[+-]?[1-9]\d{0,2}(?:[\s'’]\d{3})+(?:[.,]\d+)?")
+_PLAIN_SIGNS = str.maketrans("−－．，", "--.,")
 _OPENS_STRUCTURE = re.compile(r"""[\[{]\s*["'“‘{]""")
 
 
@@ -124,7 +125,7 @@ def _python_literal(text: str) -> Any:
 
 
 def _local_number(text: str) -> float:
-    text = text.strip().removeprefix("'").replace("−", "-")
+    text = text.translate(_PLAIN_SIGNS).strip().removeprefix("'")
     if _GROUPED_BY_COMMA.fullmatch(text):
         text = text.replace(",", "")
     elif _GROUPED_BY_POINT.fullmatch(text):

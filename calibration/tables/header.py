@@ -1,6 +1,7 @@
 """Find the header among a sheet's first rows, and hold the rows below it to its shape."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d(?:[eE][+-]?\d+)?\s*%?\s*")
 
 def fold(name: str) -> str:
     """A column's name without what people vary: case, spacing, and a trailing per cent sign."""
-    name = name.strip().removesuffix("(%)").removesuffix("%").strip()
+    name = unicodedata.normalize("NFKC", name).strip().removesuffix("(%)").removesuffix("%").strip()
     return re.sub(r"[\s_-]+", "_", name.casefold())
 
 
@@ -111,7 +112,7 @@ class Grid:
         widths = {end, len(self._header), *(max(end, len(cells)) for _, cells in first_row)}
         header = [name.casefold() for name in columns]
         for number, cells in filled_records(records):
-            if number <= self.number:
+            if number <= self.number or cells == ["```"]:  # The end of a pasted code block.
                 continue
             width = len(cells)
             if width != end or gaps or start:

@@ -1,6 +1,7 @@
 """What questions and items have in common: a key, tags, and whose data they are."""
 
 import hashlib
+import unicodedata
 from collections.abc import Collection
 from typing import Any
 
@@ -17,7 +18,8 @@ def row_key(digest: str, number: int, identifier: str | None = None) -> str:
 
 
 def parse_name(value: Any) -> str | None:
-    return parse_text(value).strip() or None
+    """A short value that is compared with others, so its accents get one spelling."""
+    return unicodedata.normalize("NFC", parse_text(value).strip()) or None
 
 
 class Keys:

@@ -18,10 +18,9 @@ _NOT_OBJECT = 'Each row must be a JSON object, such as {"question": "..."}.'
 
 
 def holds_json(source: Source) -> bool:
-    start = _start(source)
     if source.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return True
-    return _OPENING.match(start) is not None
+    return _OPENING.match(_start(source)) is not None
 
 
 def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -52,7 +51,7 @@ def _is_one_per_line(source: Source) -> bool:
 
 def _lines(source: Source) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(source.lines(), 1):
-        if text := line.strip():
+        if (text := line.strip()) and not text.startswith("```"):
             yield number, text
 
 

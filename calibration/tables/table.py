@@ -13,6 +13,7 @@ from calibration.tables.header import Grid, Record, find_header, first_records, 
 from calibration.tables.source import Source, row_error
 
 T = TypeVar("T")
+_EMPTY = "The file is empty."
 
 
 @dataclass(slots=True)
@@ -101,9 +102,6 @@ def open_table(source: Source, expect: Collection[str]) -> Table:
     if not table.row_count:
         raise table.error("The file has a header but no rows." if table.columns else _EMPTY)
     return table
-
-
-_EMPTY = "The file is empty."
 
 
 def _from_records(

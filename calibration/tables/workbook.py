@@ -19,7 +19,7 @@ def holds_workbook(source: Source) -> bool:
 
 
 def choose_sheet(source: Source, expect: Collection[str]) -> tuple[str, list[str]]:
-    """The first visible sheet with the most expected columns, and a notice if there was a choice."""
+    """The first visible sheet with the most expected columns, and a notice if there are more."""
     scores = {}
     with _open(source, results=True) as book:
         for sheet in book.worksheets:
