@@ -1,0 +1,35 @@
+"""Watching audit verdicts, one at a time, for an error rate above the promised one."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from calibration.errors import InputError
+from calibration.stats.inputs import as_flags, check_rate
+
+# The rises watched for, as multiples of the odds of an error: they suit any max_error.
+_ODDS_RATIOS = np.array([1.5, 2.5, 4.0, 8.0])[:, None]
+
+
+def first_alarm(
+    wrong: ArrayLike, *, max_error: float, false_alarm: float = 0.05, horizon: int = 5000
+) -> int | None:
+    """The index of the verdict that first shows the error rate to be above `max_error`.
+
+    The statistic is a mixture of Shiryaev-Roberts e-detectors: likelihood ratios summed over every
+    point at which the rate may have risen. While the promise holds it grows by at most 1 a verdict
+    on average, so the chance of any alarm within `horizon` verdicts is at most `false_alarm`,
+    however often one looks.
+    """
+    check_rate(max_error, "max_error")
+    check_rate(false_alarm, "false_alarm")
+    if horizon < 1:
+        raise InputError(f"horizon must be 1 or more, not {horizon}.")
+    errors = as_flags(wrong, "wrong")
+    if not len(errors):
+        return None
+    steps = errors * np.log(_ODDS_RATIOS) - np.log1p(max_error * (_ODDS_RATIOS - 1))
+    walk = np.cumsum(steps, axis=1)
+    detectors = walk + np.logaddexp.accumulate(steps - walk, axis=1)
+    alarms = logsumexp(detectors, axis=0) >= np.log(len(_ODDS_RATIOS) * horizon / false_alarm)
+    return int(alarms.argmax()) if alarms.any() else None

@@ -1,0 +1,99 @@
+"""Choosing among calibrators by cross-validated log loss."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from calibration.errors import InputError
+from calibration.stats import fitting
+from calibration.stats.calibrators import EDGE, Calibrator, RetrievalScorer
+from calibration.stats.evidence import Columns, Evidence
+from calibration.stats.inputs import Bools, Floats, Record, as_flags
+from calibration.stats.metrics import log_losses
+
+DEFAULT = "default"
+FOLDS = 5
+MIN_LABELS = 30
+
+Fitter = Callable[[Columns, Bools, Calibrator], Calibrator]
+
+
+class Candidate(Record):
+    method: str
+    log_loss: float = Field(description="Cross-validated.")
+
+
+class Selection(Record):
+    calibrator: Calibrator
+    method: str = Field(description="The candidate that won; `default` if the default was kept.")
+    candidates: list[Candidate]
+    labels: int
+
+
+def choose_calibrator(
+    rows: Sequence[Evidence], correct: ArrayLike, *, default: Calibrator, seed: int = 0
+) -> Selection:
+    """The candidate with the lowest cross-validated log loss, if it clearly beats `default`."""
+    columns, right = Columns.of(rows), as_flags(correct, rows=len(rows))
+    if not len(right):
+        return Selection(calibrator=default, method=DEFAULT, candidates=[], labels=0)
+    fitters = _fitters(columns, default) if len(right) >= MIN_LABELS else {}
+    predictions = {DEFAULT: default.predict_columns(columns)}
+    predictions |= _out_of_fold(fitters, columns, right, default, seed)
+    losses = {name: log_losses(found, right, edge=EDGE) for name, found in predictions.items()}
+    worthy = [name for name in fitters if _clearly_gains(losses[DEFAULT] - losses[name])]
+    method = min(worthy, key=lambda name: losses[name].mean(), default=DEFAULT)
+    return Selection(
+        calibrator=default if method == DEFAULT else fitters[method](columns, right, default),
+        method=method,
+        candidates=[Candidate(method=name, log_loss=loss.mean()) for name, loss in losses.items()],
+        labels=len(right),
+    )
+
+
+def cross_predict(
+    rows: Sequence[Evidence], correct: ArrayLike, *, default: Calibrator, method: str, seed: int = 0
+) -> Floats:
+    """Each row's confidence from a fit that did not see it. `method` is a Selection's."""
+    columns, right = Columns.of(rows), as_flags(correct, rows=len(rows))
+    unfitted = default.predict_columns(columns)
+    fitters = _fitters(columns, default)
+    if method not in (DEFAULT, default.method, *fitters):
+        raise InputError(f"The method must be one of {', '.join([DEFAULT, *fitters])}: {method!r}.")
+    if method not in fitters or len(right) < 2:
+        return unfitted
+    return _out_of_fold({method: fitters[method]}, columns, right, default, seed)[method]
+
+
+def _fitters(columns: Columns, default: Calibrator) -> dict[str, Fitter]:
+    if isinstance(default, RetrievalScorer):
+        return {"retrieval": fitting.retrieval}
+    if len(columns.values) > 1:
+        return {**fitting.MONOTONE, "logistic": fitting.logistic}
+    if columns.values.keys() <= set(default.signals):
+        return dict(fitting.MONOTONE)
+    # No map over the default can learn a signal that it does not read.
+    return {"logistic": partial(fitting.logistic, curved=False)}
+
+
+def _out_of_fold(
+    fitters: dict[str, Fitter], columns: Columns, correct: Bools, default: Calibrator, seed: int
+) -> dict[str, Floats]:
+    folds = np.random.default_rng(seed).permutation(columns.rows) % FOLDS
+    predictions = {name: np.empty(columns.rows) for name in fitters}
+    for fold in range(min(FOLDS, columns.rows)):
+        held_out = folds == fold
+        train, test = columns.take(~held_out), columns.take(held_out)
+        for name, fit in fitters.items():
+            fitted = fit(train, correct[~held_out], default)
+            predictions[name][held_out] = fitted.predict_columns(test)
+    return predictions
+
+
+def _clearly_gains(gains: Floats) -> bool:
+    """The gain must pass one standard error at the fewest labels, and less as they grow."""
+    standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
+    return bool(gains.mean() > standard_error * np.sqrt(MIN_LABELS / len(gains)))
