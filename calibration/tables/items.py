@@ -139,7 +139,7 @@ class ItemFile:
             return label
         if (name := match_class(label, classes)) is None:
             column = f"logit_{label}" if "logits" in fields else f"p_{label}"
-            raise row.error(f"The label {shown(label)} is not a class: there is no {column}.")
+            raise row.error(f"The label {shown(label)} is not a class: no {shown(column)} column.")
         return name
 
 
