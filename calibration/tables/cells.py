@@ -91,7 +91,7 @@ def parse_structure(value: Any, kind: type[list[Any]] | type[dict[str, Any]]) ->
     if not isinstance(value, str):
         return value
     text = value.strip()
-    opening, closing = "[]" if kind is list else "{}"
+    opening, closing = ("[", "]") if kind is list else ("{", "}")
     if not text.startswith(opening):
         return value
     try:
