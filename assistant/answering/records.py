@@ -48,6 +48,7 @@ class Retrieved(BaseModel, frozen=True):
     rank: int = Field(description="1 for the best by hybrid search.")
     cosine: float
     bm25: float
+    score: float = Field(0.0, description="Cosine and BM25 combined, in standard deviations.")
     rerank: float | None = Field(None, description="The reranker's logit, if it was reranked.")
     read: bool = False
 

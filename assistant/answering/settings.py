@@ -34,9 +34,9 @@ class PipelineSettings(BaseModel, frozen=True):
         description="Finds the answer in a passage: a hub name or a folder.",
     )
     precision: Precision = Field("int8", description="int8 is faster; float32 is as published.")
-    passage_words: int = Field(140, ge=20, le=300, description="The most words in a passage.")
+    passage_words: int = Field(150, ge=20, le=300, description="The most words in a passage.")
     keyword_weight: float = Field(
-        1.0, ge=0, le=10, description="The weight of BM25 in the search, where cosine has 1."
+        0.7, ge=0, le=10, description="The weight of BM25 in the search, where cosine has 1."
     )
     rerank_depth: int = Field(5, ge=1, le=50, description="The most passages reranked.")
     read_depth: int = Field(2, ge=1, le=10, description="The most passages read for the draft.")
