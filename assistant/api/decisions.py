@@ -1,0 +1,114 @@
+"""Making decisions, and looking them up."""
+
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter
+from pydantic import RootModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assistant.asking import draft_answer
+from assistant.filters import DecisionFilter, filter_decisions
+from assistant.gating import gate_settings, parse_item, weigh
+from assistant.models import Query
+from assistant.projects import documents_settings
+from assistant.recording import record
+from assistant.requests import AskRequest, GateItem
+from assistant.responses import AuditedDecision, Decision, queries_of, show_decision
+from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of
+from calibration.errors import InputError
+from calibration.limits import check_limit
+from calibration.models import Role
+from calibration.validation import parse
+
+
+class GateBody(RootModel[GateItem | list[GateItem]]):
+    """One item, or a list of them."""
+
+
+class GateReply(RootModel[Decision | list[Decision]]):
+    """A Decision for one item, and a list for a list."""
+
+
+class DecisionsView(ProjectView):
+    def show(self, query: Query) -> dict[str, Any]:
+        shown = show_decision(query, with_draft=self.key.role == Role.AUDITOR)
+        return shown.model_dump(mode="json")
+
+
+class Ask(DecisionsView):
+    roles = (Role.APP,)
+
+    @documented("ask", {200: Decision}, request=AskRequest, parameters=IDEMPOTENCY)
+    def post(self, request: Request, name: str) -> Response:
+        """Answer a question from the project's documents, or abstain."""
+        settings = documents_settings(self.project)
+        question = parse(AskRequest, request.data)
+        [query] = self.once(
+            lambda: [draft_answer(self.project, settings, question)],
+            lambda drafts: record(self.project, settings, drafts),
+            queries_of(self.project),
+            content=request.data,
+        )
+        return Response(self.show(query))
+
+
+class Gate(DecisionsView):
+    roles = (Role.APP,)
+
+    @documented("gate", {200: GateReply}, request=GateBody, parameters=IDEMPOTENCY)
+    def post(self, request: Request, name: str) -> Response:
+        """Decide on another assistant's answers. A list is stored whole or not at all."""
+        settings = gate_settings(self.project)
+        many = isinstance(request.data, list)
+        bodies: Any = request.data if many else [request.data]
+        check_limit("max_request_items", len(bodies), "The number of items")
+        items = []
+        for number, body in enumerate(bodies, 1):
+            try:
+                items.append(parse_item(body))
+            except InputError as error:
+                raise type(error)(f"Item {number}: {error}" if many else error) from None
+        queries = self.once(
+            lambda: [weigh(item) for item in items],
+            lambda drafts: record(self.project, settings, drafts),
+            queries_of(self.project),
+            content=request.data,
+        )
+        return Response([self.show(query) for query in queries] if many else self.show(queries[0]))
+
+
+class DecisionList(ProjectView):
+    @documented(
+        "list_decisions",
+        {200: page_of(AuditedDecision)},
+        parameters=[
+            *PAGING,
+            *(
+                OpenApiParameter(
+                    name,
+                    description=field.label,
+                    enum=[value for value, _ in field.extra.get("choices", [])] or None,
+                )
+                for name, field in DecisionFilter.base_filters.items()
+            ),
+        ],
+    )
+    def get(self, request: Request, name: str) -> Response:
+        """Search the decisions, newest first."""
+        paging = [parameter.name for parameter in PAGING]
+        found = filter_decisions(queries_of(self.project), request.query_params, ignore=paging)
+        return self.page(
+            found, lambda q: show_decision(q, with_draft=True), ordering="-decision_id"
+        )
+
+
+class DecisionDetail(DecisionsView):
+    roles = (Role.APP,)
+
+    @documented("get_decision", {200: Decision})
+    def get(self, request: Request, name: str, id: UUID) -> Response:
+        """One decision. An auditor also gets its `draft`, `origin` and `verdict`."""
+        return Response(self.show(get_object_or_404(queries_of(self.project), pk=id)))

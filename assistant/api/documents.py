@@ -1,0 +1,127 @@
+"""Listing, uploading and deleting documents."""
+
+import hashlib
+from collections.abc import Mapping
+from datetime import datetime
+from typing import IO, Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.shortcuts import get_object_or_404
+from pydantic import BaseModel, Field
+from rest_framework import parsers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assistant.models import Document
+from assistant.uploads import accept_upload
+from assistant.versions import retire_documents
+from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of, reply
+from calibration.api.parsers import JSONParser, declared_length
+from calibration.errors import InputError
+from calibration.limits import check_limit
+from calibration.models import Role
+from calibration.validation import parse
+
+_FORM_OVERHEAD = 65_536
+_FORM = {
+    "type": "object",
+    "required": ["file"],
+    "properties": {
+        "file": {"type": "string", "format": "binary"},
+        "name": {"type": "string", "description": "The file's own name by default."},
+    },
+}
+
+
+class DocumentSummary(BaseModel, from_attributes=True):
+    id: int
+    name: str
+    version: int
+    created_at: datetime
+    status: Document.Status
+    error: str
+    notices: list[str]
+    passage_count: int
+
+
+class DocumentDetail(DocumentSummary):
+    text: str = Field(description="The stored text, which citations' offsets count into.")
+
+
+class TextUpload(BaseModel, extra="forbid"):
+    name: str = Field(description="Such as `faq.md`; its ending gives the format.")
+    text: str
+
+
+class UploadParser(parsers.MultiPartParser):
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        size = declared_length(parser_context) - _FORM_OVERHEAD
+        check_limit("max_document_bytes", size, "The file's size")
+        return super().parse(stream, media_type, parser_context)
+
+
+class DocumentsView(ProjectView):
+    roles = (Role.APP,)
+
+    @property
+    def documents(self) -> QuerySet[Document]:
+        return self.project.documents.defer(*Document.LARGE)
+
+
+class DocumentList(DocumentsView):
+    parser_classes = (UploadParser, JSONParser)
+
+    @documented("list_documents", {200: page_of(DocumentSummary)}, parameters=PAGING)
+    def get(self, request: Request, name: str) -> Response:
+        """The versions in use or waiting, and uploads that failed and were not tried again."""
+        later = Document.objects.filter(
+            project=self.project, name=OuterRef("name"), version__gt=OuterRef("version")
+        )
+        shown = self.documents.exclude(status=Document.Status.RETIRED)
+        shown = shown.exclude(Exists(later), status=Document.Status.FAILED)
+        return self.page(shown, DocumentSummary.model_validate)
+
+    @documented(
+        "upload_document",
+        {202: DocumentSummary},
+        request={"multipart/form-data": _FORM, "application/json": TextUpload},
+        parameters=IDEMPOTENCY,
+    )
+    def post(self, request: Request, name: str) -> Response:
+        """Add a document, or a new version of one. It is `pending` until a worker indexes it."""
+        file_name, data = _read_upload(request)
+        [document] = self.once(
+            lambda: None,
+            lambda _: [accept_upload(self.project, file_name, data)],
+            self.documents,
+            content=[file_name, hashlib.sha256(data).hexdigest()],
+        )
+        return reply(DocumentSummary.model_validate(document), 202)
+
+
+class DocumentView(DocumentsView):
+    @documented("get_document", {200: DocumentDetail})
+    def get(self, request: Request, name: str, id: int) -> Response:
+        """One version, with its stored text."""
+        return reply(DocumentDetail.model_validate(get_object_or_404(self.documents, pk=id)))
+
+    @documented("delete_document", {204: None})
+    def delete(self, request: Request, name: str, id: int) -> Response:
+        """Stop answering from the document, whichever of its versions the id names."""
+        retire_documents(self.project, [get_object_or_404(self.documents, pk=id).name])
+        return Response(status=204)
+
+
+def _read_upload(request: Request) -> tuple[str, bytes]:
+    if request.content_type.startswith("application/json"):
+        upload = parse(TextUpload, request.data)
+        return upload.name, upload.text.encode()
+    files = [file for _, found in request.FILES.lists() for file in found]
+    if len(files) != 1:
+        raise InputError("Send one file a request, as the form field `file`.")
+    return str(request.POST.get("name") or files[0].name), files[0].read()

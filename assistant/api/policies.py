@@ -1,0 +1,33 @@
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assistant.settings import pipeline_of
+from calibration.api.base import PAGING, ProjectView, documented, page_of, reply
+from calibration.models import Policy, Role
+from calibration.policies import PolicyDetail, describe_policy, policies_of
+
+
+class PolicyView(ProjectView):
+    roles = (Role.APP, Role.REVIEWER)
+
+    @documented("get_policy", {200: PolicyDetail})
+    def get(self, request: Request, name: str) -> Response:
+        """The Policy in force, with its Fit and provenance."""
+        fingerprint = pipeline_of(self.project).fingerprint
+        return reply(describe_policy(self.project, policies_of(self.project)[0], fingerprint))
+
+
+class PolicyList(ProjectView):
+    roles = (Role.APP, Role.REVIEWER)
+
+    @documented("list_policies", {200: page_of(PolicyDetail)}, parameters=PAGING)
+    def get(self, request: Request, name: str) -> Response:
+        """Every Policy, newest first. A past one has the guarantee that it was made with."""
+        policies = policies_of(self.project)
+        in_force, fingerprint = policies[0], pipeline_of(self.project).fingerprint
+
+        def show(policy: Policy) -> PolicyDetail:
+            held_to = fingerprint if policy == in_force else policy.fit.fingerprint
+            return describe_policy(self.project, policy, held_to)
+
+        return self.page(policies, show, ordering="-version")

@@ -1,0 +1,16 @@
+from django.urls import path
+
+from assistant.api import decisions, documents, policies, reviews
+
+urlpatterns = [
+    path("ask", decisions.Ask.as_view()),
+    path("gate", decisions.Gate.as_view()),
+    path("decisions", decisions.DecisionList.as_view()),
+    path("decisions/<uuid:id>", decisions.DecisionDetail.as_view()),
+    path("decisions/<uuid:id>/verdicts", reviews.Verdicts.as_view()),
+    path("review/next", reviews.NextReview.as_view()),
+    path("policy", policies.PolicyView.as_view()),
+    path("policies", policies.PolicyList.as_view()),
+    path("documents", documents.DocumentList.as_view()),
+    path("documents/<int:id>", documents.DocumentView.as_view()),
+]

@@ -1,0 +1,63 @@
+"""A project's current passages, searchable in memory and reloaded when its documents change."""
+
+import threading
+from functools import lru_cache
+
+from django.db.models import Max, QuerySet
+
+from assistant.answering import records
+from assistant.answering.index import Index
+from assistant.models import Document, Passage
+from calibration.errors import UnavailableError
+from calibration.models import Project
+
+_loading = threading.Lock()
+
+
+def current_documents(project: Project) -> QuerySet[Document]:
+    return project.documents.filter(status=Document.Status.READY).defer(*Document.LARGE)
+
+
+def revision_of(project: Project) -> int:
+    return int(project.documents.aggregate(last=Max("revision"))["last"] or 0)
+
+
+def index_of(project: Project, index_key: str) -> Index:
+    """The index of the project's documents, which must have been made with `index_key`."""
+    state = (project.created_at, revision_of(project))
+    with _loading:  # Requests that arrive together share one load.
+        return _load(project, state, index_key)
+
+
+def fetch_passages(ids: list[int]) -> list[records.Passage]:
+    rows = Passage.objects.filter(id__in=ids).values(
+        "id", "start", "text", "heading", "sentences", "document__name"
+    )
+    by_id = {
+        row["id"]: records.Passage(
+            id=row["id"],
+            document=row["document__name"],
+            start=row["start"],
+            text=row["text"],
+            heading=row["heading"],
+            sentences=row["sentences"],
+        )
+        for row in rows
+    }
+    return [by_id[passage_id] for passage_id in ids]
+
+
+@lru_cache(maxsize=8)
+def _load(project: Project, state: object, index_key: str) -> Index:
+    documents = current_documents(project)
+    if documents.exclude(index_key=index_key).exists():
+        raise UnavailableError(
+            f"The documents of {project} were indexed with other settings. "
+            f"`sprout project {project}` indexes them again."
+        )
+    rows = (
+        Passage.objects.filter(document__in=documents)
+        .order_by("document__name", "start", "id")  # Ties break alike on every database.
+        .values_list("id", "vector", "terms")
+    )
+    return Index((pk, bytes(vector), bytes(terms)) for pk, vector, terms in rows.iterator())

@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from assistant.asking import ask, request_from_row
+from assistant.printing import decision_line, decision_lines
+from assistant.requests import AskRequest
+from assistant.responses import show_decision
+from calibration.command import SproutCommand, find_project
+from calibration.errors import InputError
+from calibration.tables import read_questions
+from calibration.validation import parse
+
+
+class Command(SproutCommand):
+    help = "Ask a project one question, or a file of them."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("question", metavar="QUESTION", nargs="?")
+        parser.add_argument("--file", type=Path, help="JSON Lines, CSV, or one question a line")
+        parser.add_argument("--language", help="the question's language, such as es")
+        parser.add_argument("--subject", help="whose data the question is")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        project, path = find_project(options["name"]), options["file"]
+        if (options["question"] is None) == (path is None):
+            raise InputError("Give either a question or --file.")
+        if path is None:
+            fields = {name: options[name] for name in ("question", "language", "subject")}
+            requests = [parse(AskRequest, fields)]
+        elif options["language"] or options["subject"]:
+            raise InputError("With --file, give language and subject as columns of the file.")
+        else:
+            questions = read_questions(path, need_answers=False)
+            requests = [request_from_row(path, row) for row in questions.rows]
+            self.tell(*questions.notices)
+
+        stale = False
+        for request in requests:
+            decision = show_decision(ask(project, request), with_draft=True)
+            self.emit(decision, [decision_line(decision)] if path else decision_lines(decision))
+            self.stdout.flush()
+            stale |= decision.policy.guarantee.status == "stale"
+        if stale:
+            self.tell(f"Warning: the Fit is stale. `sprout policy {project}` says more.")

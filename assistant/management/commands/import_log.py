@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from tqdm import tqdm
+
+from assistant.importing import import_log
+from calibration.command import SproutCommand, find_project
+from calibration.tables import read_items
+
+
+class Command(SproutCommand):
+    help = "Load a log of past predictions, all or nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument(
+            "--learn",
+            action="store_true",
+            help="state that the labelled rows are a fair sample, so that they can certify",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        project = find_project(options["name"])
+        items = read_items(options["file"])
+        with tqdm(items, total=items.row_count, desc="Reading", unit="row", delay=2) as rows:
+            result = import_log(project, rows, name=items.name, fair=options["learn"])
+        self.tell(*items.notices)
+        lines = [
+            f"Imported {result.imported:,} of {result.rows:,} rows; {result.verdicts:,} verdicts."
+        ]
+        if result.skipped:
+            lines.append(
+                f"{result.skipped:,} were imported before (the same id, or the same file)."
+            )
+        if result.verdicts:
+            lines.append(
+                f"`sprout refit {project}` learns from them now, or else tonight's re-fit."
+            )
+        self.emit(result, lines)

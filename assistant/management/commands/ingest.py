@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from assistant.formats import SUFFIXES
+from assistant.ingesting import find_files, ingest
+from assistant.projects import save_project
+from assistant.versions import outdated_documents, reindex
+from calibration.command import ACTOR, BAD_INPUT, SproutCommand
+from calibration.errors import InputError
+from calibration.models import Kind
+
+
+class Command(SproutCommand):
+    help = "Add files and folders to a project, creating it if need be."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+        parser.add_argument("--prune", action="store_true", help="retire documents that are gone")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        found = find_files(options["paths"])
+        if not (found.files or found.unlisted or options["prune"]):
+            places = ", ".join(map(str, options["paths"]))
+            raise InputError(f"{places}: No file ends in one of {', '.join(sorted(SUFFIXES))}.")
+        project = save_project(options["name"], kind=Kind.DOCUMENTS, actor=ACTOR)
+        result = ingest(project, found, prune=options["prune"])
+        for document in outdated_documents(project):
+            reindex(document)
+
+        self.tell(*(f"{name}: skipped, as its type is not read." for name in result.skipped))
+        self.tell(*(f"{p.document}: {p.cause}" for p in (*result.notices, *result.failed)))
+        counts = [f"{len(names)} {fate}" for fate, names in result if names and fate != "notices"]
+        self.emit(result, [f"{project}: {', '.join(counts) or 'nothing to do'}."])
+        if result.failed:
+            failed = len(result.failed)
+            raise CommandError(
+                f"{failed} could not be read; any others went in.", returncode=BAD_INPUT
+            )

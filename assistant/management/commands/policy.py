@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from assistant.printing import policy_lines
+from assistant.settings import pipeline_of
+from calibration.command import ACTOR, SproutCommand, find_project
+from calibration.decoding import clean
+from calibration.policies import describe_policy, policies_of
+from calibration.refit import pin_fit, roll_back
+
+
+class Command(SproutCommand):
+    help = "Show the Policy in force, or pin or roll back its Fit."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        change = parser.add_mutually_exclusive_group()
+        change.add_argument("--pin", type=int, metavar="FIT", help="keep this Fit through re-fits")
+        change.add_argument("--unpin", action="store_true", help="let re-fits choose again")
+        change.add_argument("--rollback", action="store_true", help="pin the Fit before this one")
+        parser.add_argument("--reason", default="", help="why, for the record")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        project = find_project(options["name"])
+        pipeline, reason = pipeline_of(project), clean(options["reason"])
+        if options["rollback"]:
+            roll_back(project, pipeline, actor=ACTOR, reason=reason)
+        elif options["unpin"] or options["pin"] is not None:
+            pin_fit(project, pipeline, options["pin"], actor=ACTOR, reason=reason)
+        policy = describe_policy(project, policies_of(project)[0], pipeline.fingerprint)
+        self.emit(policy, policy_lines(policy))

@@ -1,0 +1,73 @@
+import json
+from typing import Any
+
+from django.core.management.base import CommandParser
+from tqdm import tqdm
+
+from assistant.projects import save_project
+from assistant.settings import SETTINGS_BY_KIND, settings_of
+from assistant.versions import outdated_documents, reindex
+from calibration.command import ACTOR, SproutCommand
+from calibration.decoding import clean
+from calibration.errors import InputError
+from calibration.jsontext import parse_json
+from calibration.models import Kind, Project
+
+
+class Command(SproutCommand):
+    help = "Create or change a project, and show its settings. With no name, list the projects."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME", nargs="?")
+        parser.add_argument("--kind", choices=list(map(str, SETTINGS_BY_KIND)))
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help="change a setting; an empty value restores its default",
+        )
+        parser.add_argument("--reason", default="", help="why, for the record")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["name"] is None:
+            if options["kind"] or options["set"]:
+                raise InputError("Name the project to create or change.")
+            projects = list(Project.objects.values("name", "kind"))
+            lines = [f"{found['name']} ({found['kind']})" for found in projects]
+            self.emit({"projects": projects}, lines or ["There are no projects yet."])
+            return
+        project = save_project(
+            options["name"],
+            kind=options["kind"],
+            changes=dict(map(_parse_setting, options["set"])),
+            actor=ACTOR,
+            reason=clean(options["reason"]),
+        )
+        if project.kind == Kind.DOCUMENTS and (outdated := list(outdated_documents(project))):
+            for document in tqdm(outdated, desc="Indexing again", unit="file"):
+                reindex(document)
+        settings = settings_of(project).model_dump(mode="json")
+        lines = [f"  {name} = {json.dumps(value)}" for name, value in sorted(settings.items())]
+        self.emit(
+            {"name": project.name, "kind": project.kind, "settings": settings},
+            [f"{project} ({project.kind})", *lines],
+        )
+
+
+def _parse_setting(pair: str) -> tuple[str, Any]:
+    name, equals, value = clean(pair).partition("=")
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, not {pair!r}.")
+    name = name.strip()
+    if value in ("", "null"):
+        return name, None
+    lists = {
+        setting
+        for record in SETTINGS_BY_KIND.values()
+        for setting, field in record.model_fields.items()
+        if isinstance(field.get_default(call_default_factory=True), list | tuple)
+    }
+    if name in lists:
+        return name, parse_json(value) if value[0] == "[" else [v.strip() for v in value.split(",")]
+    return name, value

@@ -1,0 +1,70 @@
+from django.db import models
+from django.utils import timezone
+
+from assistant.formats.text import DocumentText
+from calibration.models import Project
+
+
+class Document(models.Model):
+    """One version of one file. Old versions are retired, never deleted: decisions cite them."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        FAILED = "failed"
+        RETIRED = "retired"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="documents", db_index=False)
+    name = models.CharField(max_length=500)
+    version = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    uploaded = models.BooleanField(default=False, help_text="Not from `sprout ingest`.")
+    digest = models.CharField(max_length=64)
+    error = models.TextField(blank=True)
+    notices = models.JSONField(default=list)
+    passage_count = models.PositiveIntegerField(default=0)
+    index_key = models.CharField(max_length=64, help_text="The settings that it was indexed with.")
+    revision = models.PositiveIntegerField(
+        default=0, help_text="The project's highest tells each process when to reload its index."
+    )
+    attempts = models.PositiveSmallIntegerField(default=0)
+    claimed_until = models.DateTimeField(null=True, help_text="A worker has it until then.")
+    # The large columns come last, so that SQLite reads the others without paging through them.
+    page_starts = models.JSONField(default=list)
+    blocks = models.JSONField(default=list)
+    text = models.TextField(blank=True)
+    upload = models.BinaryField(null=True, help_text="The file, until it is indexed.")
+
+    LARGE = ("blocks", "text", "upload")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("project", "name", "version", name="one_document_per_version"),
+            models.UniqueConstraint(
+                "project", "name", condition=models.Q(status="ready"), name="one_ready_version"
+            ),
+        ]
+        indexes = [models.Index(fields=["project", "revision"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def content(self) -> DocumentText:
+        return DocumentText.model_validate(self, from_attributes=True)
+
+
+class Passage(models.Model):
+    """Whole sentences of a document, with what retrieval needs to find them."""
+
+    document = models.ForeignKey(Document, models.PROTECT, related_name="passages")
+    start = models.PositiveIntegerField(help_text="Where it begins in the document's text.")
+    heading = models.TextField(blank=True)
+    text = models.TextField()
+    sentences = models.JSONField()
+    vector = models.BinaryField()
+    terms = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.text[:80]

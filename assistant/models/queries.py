@@ -1,0 +1,66 @@
+from django.db import models
+
+from assistant.models.documents import Passage
+from calibration.models import Decision, Project
+
+
+class Query(models.Model):
+    """The text behind a decision: what was asked, and the draft. It can be erased."""
+
+    decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True)
+    subject = models.CharField(max_length=200, blank=True, help_text="Whose data it is.")
+    external_id = models.CharField(max_length=200, blank=True)
+    digest = models.CharField(
+        max_length=32, blank=True, help_text="Equal for the same draft to the same question."
+    )
+    question = models.TextField(blank=True)
+    draft = models.TextField(null=True)  # noqa: DJ001 - no draft is not an empty one.
+    citations = models.JSONField(default=list)
+    details = models.JSONField(default=dict, help_text="What else was sent, such as samples.")
+
+    class Meta:
+        verbose_name_plural = "queries"
+        indexes = [
+            models.Index(fields=["digest"]),
+            models.Index(fields=["subject"]),
+            models.Index(fields=["external_id"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.question
+
+
+class Retrieval(models.Model):
+    """A passage that was found for a question, and how it scored."""
+
+    query = models.ForeignKey(Query, models.CASCADE, related_name="retrievals")
+    passage = models.ForeignKey(Passage, models.PROTECT, db_index=False)
+    rank = models.PositiveSmallIntegerField()
+    cosine = models.FloatField()
+    bm25 = models.FloatField()
+    rerank = models.FloatField(null=True)
+    read = models.BooleanField(help_text="Whether the reader looked for the answer in it.")
+
+    class Meta:
+        ordering = ["rank"]
+
+    def __str__(self) -> str:
+        return f"Rank {self.rank}"
+
+
+class ReferenceQuestion(models.Model):
+    """A question with known answers, kept so that a changed pipeline can be asked it again."""
+
+    project = models.ForeignKey(Project, models.PROTECT, db_index=False)
+    key = models.CharField(max_length=64)
+    source = models.CharField(max_length=190, help_text="The file that it came from.")
+    subject = models.CharField(max_length=200, blank=True)
+    request = models.JSONField(help_text="The question, as `ask` takes it.")
+    answers = models.JSONField()
+    evidence = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "key", name="one_reference_per_row")]
+
+    def __str__(self) -> str:
+        return str(self.request["question"])

@@ -1,0 +1,51 @@
+"""Decisions and policies as text for a terminal."""
+
+from collections.abc import Iterator
+
+from assistant.responses import AuditedDecision, Decision
+from calibration.models import Action
+from calibration.policies import PolicyDetail
+from calibration.rules import REASONS
+
+
+def decision_lines(decision: Decision) -> Iterator[str]:
+    yield decision.answer if decision.answer is not None else "No answer."
+    yield f"  {_standing(decision)}"
+    if decision.reason:
+        yield f"  {REASONS[decision.reason]}"
+    if decision.action == Action.ABSTAIN:
+        if isinstance(decision, AuditedDecision) and decision.draft:
+            yield f"  Withheld draft: {_one_line(decision.draft)}"
+        return
+    for citation in decision.citations:
+        page = f", page {citation.page}" if citation.page else ""
+        yield f"  {citation.document}{page}: “{_one_line(citation.quote)}”"
+
+
+def decision_line(decision: Decision) -> str:
+    """One line, whatever the texts hold."""
+    question = f"{_one_line(decision.question)} → " if decision.question else ""
+    return f"{question}{_one_line(decision.answer or 'No answer.')} [{_standing(decision)}]"
+
+
+def policy_lines(policy: PolicyDetail) -> Iterator[str]:
+    fit = policy.fit
+    scale = policy.compares.replace("_", " ")
+    yield f"Policy {policy.version} (objective {policy.objective}, by {policy.provenance.actor})"
+    yield f"  {policy.guarantee.sentence()}"
+    yield f"  Abstains below a confidence of {policy.abstain_threshold:.3g}."
+    if policy.flag_threshold > 1:
+        yield "  Flags every answer: no threshold looks good enough."
+    else:
+        yield f"  Flags below a {scale} of {policy.flag_threshold:.6g}."
+    trained = f"trained on {fit.labels:,} labels" if fit.labels else "the default"
+    yield f"  Fit {fit.number}: {fit.method}, {trained}{', pinned' if fit.pinned else ''}."
+
+
+def _standing(decision: Decision) -> str:
+    reason = f" ({decision.reason})" if decision.reason else ""
+    return f"{decision.action}{reason}, confidence {decision.confidence:.2f}: {decision.band_label}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

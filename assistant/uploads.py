@@ -1,0 +1,83 @@
+"""Uploaded documents: stored at once, indexed by a worker."""
+
+import logging
+from datetime import timedelta
+from pathlib import PurePosixPath
+
+from celery import current_app
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from kombu.exceptions import KombuError
+
+from assistant.formats import SUFFIXES, read_document
+from assistant.models import Document
+from assistant.projects import documents_settings
+from assistant.versions import index_document, new_document, next_version, unchanged_version
+from calibration.errors import InputError, UnavailableError
+from calibration.limits import check_limit
+from calibration.models import Project
+
+logger = logging.getLogger(__name__)
+
+CLAIM = timedelta(minutes=2)
+MAX_ATTEMPTS = 3
+
+
+@transaction.atomic
+def accept_upload(project: Project, name: str, data: bytes) -> Document:
+    """Store the file and queue it for indexing. The same bytes again change nothing."""
+    documents_settings(project)
+    check_limit("max_document_bytes", len(data), "The file's size")
+    if PurePosixPath(name).suffix.lower() not in SUFFIXES:
+        raise InputError(f"{name[:200]!r} does not end in one of {', '.join(sorted(SUFFIXES))}.")
+    if not data:
+        raise InputError(f"{name[:200]!r} is empty.")
+    project.lock()
+    document = new_document(project, name, data, uploaded=True)
+    if same := unchanged_version(document):
+        return same
+    document.version, document.upload = next_version(document), data
+    document.save()
+    transaction.on_commit(lambda: _queue(document.id))
+    return document
+
+
+def unclaimed_uploads() -> QuerySet[Document]:
+    """Uploads that no worker has: not yet taken, or left by one that died."""
+    free = Q(claimed_until__isnull=True) | Q(claimed_until__lte=timezone.now())
+    return Document.objects.filter(free, status=Document.Status.PENDING)
+
+
+def index_upload(document_id: int) -> None:
+    """Index an upload, unless another worker has it or it is done."""
+    claim = unclaimed_uploads().filter(pk=document_id)
+    if not claim.update(claimed_until=timezone.now() + CLAIM, attempts=F("attempts") + 1):
+        return
+    pending = Document.objects.filter(pk=document_id, status=Document.Status.PENDING)
+    document = pending.first()
+    if document is None:
+        return
+
+    def keep_claim(done: int, total: int) -> None:
+        if document.claimed_until and document.claimed_until < timezone.now() + CLAIM / 2:
+            document.claimed_until = timezone.now() + CLAIM
+            pending.update(claimed_until=document.claimed_until)
+
+    try:
+        if document.attempts > MAX_ATTEMPTS:
+            raise InputError(f"Indexing stopped {MAX_ATTEMPTS} times; the worker's log says why.")
+        content = read_document(document.name, bytes(document.upload or b""))
+        index_document(document, content, progress=keep_claim)
+    except InputError as error:
+        pending.update(status=Document.Status.FAILED, error=str(error), upload=None)
+    except UnavailableError as error:
+        # Not the file's fault, so it stays pending and is tried when the claim runs out.
+        pending.update(error=str(error), attempts=0)
+
+
+def _queue(document_id: int) -> None:
+    try:
+        current_app.send_task("assistant.tasks.index_upload", [document_id], retry=False)
+    except (KombuError, OSError):
+        logger.warning("The broker is down; the next sweep will index document %s.", document_id)

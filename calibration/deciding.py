@@ -1,0 +1,85 @@
+"""Turning evidence into recorded Decisions."""
+
+import math
+import random
+from collections.abc import Sequence
+
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from calibration.models import Decision, Fold, Origin, Project, Review
+from calibration.models.records import append
+from calibration.pipeline import Pipeline
+from calibration.policies import policy_in_force
+from calibration.rules import apply_policy
+
+TRAIN_SHARE = 0.25
+
+
+class Candidate(BaseModel, frozen=True):
+    """What the loop needs to know about one draft."""
+
+    evidence: dict[str, float]
+    vetoes: list[str] = []
+    no_draft: str | None = Field(None, description="Why there is no draft.")
+    tags: dict[str, str] = {}
+    language: str = ""
+    words: int = 0
+    key: str | None = Field(None, description="Identifies an imported row.")
+
+
+@transaction.atomic(savepoint=False)
+def decide(
+    project: Project,
+    pipeline: Pipeline,
+    candidates: Sequence[Candidate],
+    *,
+    origin: Origin = Origin.LIVE,
+) -> list[Decision]:
+    """Record a Decision for each candidate, and queue the flagged live ones for review."""
+    policy = policy_in_force(project)
+    status = policy.guarantee_for(pipeline.fingerprint).status
+    settings = project.loop
+    drafted = [candidate.evidence for candidate in candidates if not candidate.no_draft]
+    confidences = iter(policy.fit.calibrator.predict(drafted).tolist() if drafted else [])
+
+    decisions, reviews = [], []
+    for candidate in candidates:
+        confidence = 0.0 if candidate.no_draft else next(confidences)
+        if not all(map(math.isfinite, (confidence, *candidate.evidence.values()))):
+            raise ArithmeticError(f"Not finite: confidence {confidence}, from {candidate.evidence}")
+        ruling = apply_policy(
+            policy,
+            settings,
+            status,
+            confidence=confidence,
+            evidence=candidate.evidence,
+            vetoes=candidate.vetoes,
+            no_draft=candidate.no_draft,
+        )
+        decision = Decision(
+            project=project,
+            policy=policy,
+            origin=origin,
+            key=candidate.key,
+            fingerprint=pipeline.fingerprint,
+            evidence=candidate.evidence,
+            has_draft=not candidate.no_draft,
+            confidence=confidence,
+            action=ruling.action,
+            reason=ruling.reason,
+            band=ruling.band,
+            vetoes=candidate.vetoes,
+            guarantee_status=status,
+            fold=Fold.TRAIN if random.random() < TRAIN_SHARE else Fold.CERTIFY,
+            lot=random.random(),
+            tags=candidate.tags,
+            language=candidate.language,
+            words=candidate.words,
+        )
+        decisions.append(decision)
+        if ruling.needs_review and origin == Origin.LIVE:
+            reviews.append(Review(decision_id=decision.id, project=project, open=True))
+    append(decisions)
+    Review.objects.bulk_create(reviews)
+    return decisions

@@ -1,0 +1,39 @@
+"""What a Policy promises."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Status = Literal["certified", "uncertified", "stale", "revoked"]
+LabelSource = Literal["audit", "import"]
+
+
+class Guarantee(BaseModel, frozen=True):
+    status: Status
+    max_error: float
+    confidence_level: float
+    labels: int = Field(0, description="How many fair labels the threshold was tested on.")
+    source: LabelSource | None = Field(
+        None, description="Blind audit draws, or rows given to `import_log` or `evaluate`."
+    )
+    answered: int = Field(0, description="How many of the labels the rule would answer.")
+    errors: int = Field(0, description="How many of those were wrong or unsure.")
+    error_bound: float | None = Field(None, description="The upper bound reached on the error.")
+    reason: str | None = Field(None, description="Why the status is not `certified`.")
+    labels_needed: int | None = Field(None, description="Roughly how many more labels would do.")
+
+    def sentence(self) -> str:
+        if self.status == "certified":
+            labels = "reviews" if self.source == "audit" else "imported labels"
+            return (
+                f"At most {percent(self.max_error)} of unflagged answers are wrong, at "
+                f"{percent(self.confidence_level)} confidence, from {self.labels:,} {labels}."
+            )
+        more = f" About {self.labels_needed:,} more labels would do." if self.labels_needed else ""
+        opening = {"uncertified": "Not certified", "stale": "Stale", "revoked": "Revoked"}
+        return f"{opening[self.status]}. {self.reason}{more}"
+
+
+def percent(share: float) -> str:
+    """A setting as a percentage, unrounded: a promise of 2.5% must not read as 2%."""
+    return f"{share * 100:.10g}%"

@@ -1,0 +1,33 @@
+from calibration.models.decisions import Action, Band, Decision, Fold, Origin, Receipt
+from calibration.models.policies import Fit, Policy
+from calibration.models.projects import ApiKey, Change, Kind, Member, Project, Role
+from calibration.models.reports import Alert, AlertKind, Channel, Delivery, NightlyAttempt, Report
+from calibration.models.reviews import Judgement, Review, Source, Verdict, VerdictNote
+
+__all__ = [
+    "Action",
+    "Alert",
+    "AlertKind",
+    "ApiKey",
+    "Band",
+    "Change",
+    "Channel",
+    "Decision",
+    "Delivery",
+    "Fit",
+    "Fold",
+    "Judgement",
+    "Kind",
+    "Member",
+    "NightlyAttempt",
+    "Origin",
+    "Policy",
+    "Project",
+    "Receipt",
+    "Report",
+    "Review",
+    "Role",
+    "Source",
+    "Verdict",
+    "VerdictNote",
+]

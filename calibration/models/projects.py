@@ -1,0 +1,103 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from calibration.models.records import Record
+from calibration.settings import LoopSettings
+
+
+class Kind(models.TextChoices):
+    DOCUMENTS = "documents"
+    EXTERNAL = "external"
+    CLASSIFIER = "classifier"
+
+
+class Role(models.TextChoices):
+    APP = "app"
+    ASKER = "asker"
+    REVIEWER = "reviewer"
+    AUDITOR = "auditor"
+
+
+KEY_ROLES = [Role.APP, Role.REVIEWER, Role.AUDITOR]
+MEMBER_ROLES = [Role.ASKER, Role.REVIEWER, Role.AUDITOR]
+
+
+class Project(models.Model):
+    """One assistant or model, with its settings, keys and members."""
+
+    name = models.SlugField(max_length=64, unique=True)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.DOCUMENTS)
+    created_at = models.DateTimeField(default=timezone.now)
+    settings = models.JSONField(default=dict, help_text="Only the settings that were set.")
+    pinned_fit = models.ForeignKey(
+        "calibration.Fit", models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    pinned_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True, help_text="The last revocation.")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def loop(self) -> LoopSettings:
+        return LoopSettings.model_validate(self.settings)
+
+    def lock(self) -> None:
+        """Reload, and make the project's other writers wait until this transaction ends."""
+        self.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+
+
+class ApiKey(models.Model):
+    """A bearer token for one project and one role. Only its digest is kept."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="keys")
+    name = models.CharField(max_length=64)
+    role = models.CharField(max_length=16, choices=[(r.value, r.label) for r in KEY_ROLES])
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "API key"
+        constraints = [models.UniqueConstraint("project", "name", name="one_key_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def actor(self) -> str:
+        return f"key:{self.name}"
+
+
+class Member(models.Model):
+    """A person's role in a project."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=16, choices=[(r.value, r.label) for r in MEMBER_ROLES])
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "user", name="one_role_per_member")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+
+class Change(Record):
+    """Who changed a project's settings, keys, members or pinned Fit, from what, to what and why."""
+
+    actor = models.CharField(max_length=200)
+    what = models.CharField(max_length=32)
+    before = models.JSONField(default=dict)
+    after = models.JSONField(default=dict)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "id"])]
+
+    def __str__(self) -> str:
+        return f"{self.what} by {self.actor}"

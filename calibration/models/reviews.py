@@ -1,0 +1,97 @@
+from django.db import models
+
+from calibration.models.decisions import Decision
+from calibration.models.projects import Project
+from calibration.models.records import Record
+
+
+class Judgement(models.TextChoices):
+    CORRECT = "correct"
+    INCORRECT = "incorrect"
+    UNSURE = "unsure"
+
+
+class Source(models.TextChoices):
+    """Who or what gave a verdict, from the least authority to the most."""
+
+    FEEDBACK = "feedback"
+    IMPORT = "import"
+    REFERENCE = "reference"
+    REVIEWER = "reviewer"
+    AUDITOR = "auditor"
+
+
+class Verdict(Record):
+    """A judgement of a draft. A judge's later verdict supersedes their earlier one."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="verdicts")
+    value = models.CharField(max_length=16, choices=Judgement)
+    label = models.CharField(max_length=200, blank=True, help_text="The true class.")
+    source = models.CharField(max_length=16, choices=Source)
+    judge = models.CharField(max_length=200)
+    fair = models.BooleanField(default=False, help_text="Stated to be part of a fair sample.")
+    supersedes = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "id"])]
+
+    def __str__(self) -> str:
+        return f"{self.value}, by {self.judge}"
+
+
+class VerdictNote(models.Model):
+    """The free text of a verdict, kept apart so that it can be erased."""
+
+    verdict = models.OneToOneField(Verdict, models.PROTECT, primary_key=True, related_name="text")
+    correction = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.note or self.correction
+
+
+class Review(models.Model):
+    """What changes about a decision: its place in the queue, its lease and its current verdict."""
+
+    decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True)
+    project = models.ForeignKey(Project, models.PROTECT, db_index=False)
+    draw = models.PositiveIntegerField(null=True, help_text="Its place among the audit draws.")
+    fair = models.BooleanField(default=False, help_text="Part of an imported fair sample.")
+    open = models.BooleanField(default=False, help_text="Waiting for its first review.")
+    wants_second = models.BooleanField(default=False)
+    disputed = models.BooleanField(default=False, help_text="Waiting for an auditor to settle it.")
+    verdict = models.ForeignKey(
+        Verdict, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    value = models.CharField(
+        max_length=16,
+        choices=Judgement,
+        blank=True,
+        help_text="The current verdict; `unsure` while disputed. Feedback never sets it.",
+    )
+    holder = models.CharField(max_length=200, blank=True)
+    lease_ends = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "project", "draw", condition=models.Q(draw__isnull=False), name="one_item_per_draw"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["project", "decision"], name=f"review_{flag}", condition=condition)
+            for flag, condition in [
+                ("open", models.Q(open=True)),
+                ("wants_second", models.Q(wants_second=True)),
+                ("disputed", models.Q(disputed=True)),
+                ("fair", models.Q(fair=True)),
+                ("judged", models.Q(verdict__isnull=False)),
+                ("open_draw", models.Q(open=True, draw__isnull=False)),
+                ("leased", models.Q(lease_ends__isnull=False)),
+            ]
+        ]
+
+    def __str__(self) -> str:
+        return f"Review of {self.pk}"

@@ -1,0 +1,8 @@
+from celery import shared_task
+
+from calibration.alerts.delivering import deliver_due
+
+
+@shared_task
+def sweep_deliveries() -> None:
+    deliver_due()

@@ -1,0 +1,127 @@
+"""Recording verdicts, and working out which one stands."""
+
+import random
+from collections.abc import Sequence
+
+from django.db import transaction
+from pydantic import BaseModel, ConfigDict, Field
+
+from calibration.errors import InputError
+from calibration.models import Decision, Judgement, Project, Review, Source, Verdict, VerdictNote
+from calibration.models.records import append
+from calibration.watch import watch_guarantee
+
+PEOPLE = (Source.REVIEWER, Source.AUDITOR)
+
+
+class VerdictRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    verdict: Judgement
+    label: str | None = Field(None, max_length=200, description="The true class.")
+    correction: str | None = Field(None, max_length=20_000, description="The right answer.")
+    note: str | None = Field(None, max_length=20_000)
+
+
+@transaction.atomic
+def record_verdict(
+    decision: Decision, request: VerdictRequest, *, source: Source, judge: str
+) -> Verdict:
+    """Add a reviewer's or an auditor's verdict, or an end user's feedback."""
+    if not decision.has_draft and source != Source.FEEDBACK:
+        raise InputError("This decision has no draft, so there is nothing to judge.")
+    project = decision.project
+    project.lock()
+    earlier = list(decision.verdicts.order_by("id"))
+    own = [v for v in earlier if v.judge == judge and v.source in PEOPLE]
+    verdict = Verdict(
+        project=project,
+        decision=decision,
+        value=request.verdict,
+        label=request.label or "",
+        source=source,
+        judge=judge,
+        supersedes=own[-1] if own and source in PEOPLE else None,
+    )
+    append([verdict])
+    if request.correction or request.note:
+        VerdictNote.objects.create(
+            verdict=verdict, correction=request.correction or "", note=request.note or ""
+        )
+
+    review, _ = Review.objects.get_or_create(decision=decision, project=project)
+    if source == Source.FEEDBACK:
+        # People report mostly what is wrong, so feedback asks for a review and is no label.
+        if verdict.value != Judgement.CORRECT and decision.has_draft and not review.value:
+            review.open = True
+    else:
+        _settle(review, [*earlier, verdict])
+        judges = {v.judge for v in earlier if v.source in PEOPLE}
+        if not judges:
+            review.wants_second = random.random() < project.loop.double_review_share
+        elif judge not in judges:
+            review.wants_second = False
+        review.holder, review.lease_ends = "", None
+    review.save()
+    if review.draw is not None and source != Source.FEEDBACK:
+        watch_guarantee(project)
+    return verdict
+
+
+def record_labels(
+    project: Project,
+    labels: Sequence[tuple[Decision, bool, str]],
+    *,
+    source: Source,
+    judge: str,
+    fair: bool,
+) -> int:
+    """Add (decision, correct, true class) labels from a file; return how many were new.
+
+    A decision that a file has labelled before is left alone, unless it is only now called fair.
+    The caller holds the project's lock.
+    """
+    reviews = Review.objects.in_bulk([decision.id for decision, _, _ in labels])
+    verdicts = append(
+        [
+            Verdict(
+                project=project,
+                decision=decision,
+                value=Judgement.CORRECT if correct else Judgement.INCORRECT,
+                label=label,
+                source=source,
+                judge=judge[:200],
+                fair=fair,
+            )
+            for decision, correct, label in labels
+            if decision.has_draft and _adds_something(reviews.get(decision.id), fair=fair)
+        ]
+    )
+    fresh = []
+    for verdict in verdicts:
+        if review := reviews.get(verdict.decision_id):
+            review.fair = fair
+            _settle(review, list(verdict.decision.verdicts.order_by("id")))
+            review.save()
+        else:
+            review = Review(decision_id=verdict.decision_id, project=project, fair=fair)
+            _settle(review, [verdict])
+            fresh.append(review)
+    Review.objects.bulk_create(fresh)
+    return len(verdicts)
+
+
+def _adds_something(review: Review | None, *, fair: bool) -> bool:
+    return review is None or not review.value or (fair and not review.fair)
+
+
+def _settle(review: Review, verdicts: list[Verdict]) -> None:
+    """Set the verdict that stands: the latest from the source with the most authority."""
+    source = max((verdict.source for verdict in verdicts), key=Source.values.index)
+    ranking = [verdict for verdict in verdicts if verdict.source == source]
+    each_judge = {verdict.judge: (verdict.value, verdict.label) for verdict in ranking}.values()
+    values, classes = {value for value, _ in each_judge}, {c for _, c in each_judge if c}
+    review.disputed = source == Source.REVIEWER and (len(values) > 1 or len(classes) > 1)
+    review.verdict = ranking[-1]
+    review.value = Judgement.UNSURE if review.disputed else ranking[-1].value
+    review.open = False

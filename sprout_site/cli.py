@@ -1,0 +1,85 @@
+"""The `sprout` command, which is also `manage.py`."""
+
+import os
+import sys
+from typing import NoReturn
+
+import django
+from django.core.management import ManagementUtility, get_commands, load_command_class
+from django.db import Error
+from pydantic import ValidationError
+
+from calibration.errors import InputError, UnavailableError
+from calibration.validation import explain
+
+_OUR_APPS = {"sprout_site", "assistant", "confessions", "calibration"}
+_DJANGO_COMMANDS_THAT_READ_TABLES = {
+    "changepassword",
+    "clearsessions",
+    "createsuperuser",
+    "dumpdata",
+    "loaddata",
+    "runserver",
+    "shell",
+}
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
+    arguments = sys.argv[1:]
+    try:
+        django.setup()
+        if arguments in ([], ["-h"], ["--help"]):
+            print(_overview())
+            return
+        if arguments in (["--version"], ["version"]):
+            from importlib.metadata import version
+
+            print(version("sprout"))
+            return
+        if _needs_database(arguments):
+            from sprout_site.database import prepare_database
+
+            prepare_database()
+        ManagementUtility(["sprout", *arguments]).execute()
+    except ValidationError as error:
+        if error.title not in ("Environment", "Limits"):
+            raise
+        _fail(f"A SPROUT_ environment variable is wrong. {explain(error)}")
+    except (InputError, UnavailableError) as error:
+        _fail(str(error))
+    except Error as error:
+        _fail(f"The database failed: {error}")
+    except BrokenPipeError:  # Piped into `head`, say.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        _fail(f"{error.filename}: {error.strerror}.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _needs_database(arguments: list[str]) -> bool:
+    name = arguments[0]
+    app = get_commands().get(name)
+    if app is None and name != "help":
+        raise InputError(f"There is no command {name!r}. `sprout --help` lists them.")
+    if {"-h", "--help"}.intersection(arguments):
+        return False
+    if app in _OUR_APPS:
+        return bool(getattr(load_command_class(app, name), "needs_database", True))
+    return name in _DJANGO_COMMANDS_THAT_READ_TABLES
+
+
+def _overview() -> str:
+    ours = {name: app for name, app in sorted(get_commands().items()) if app in _OUR_APPS}
+    lines = [f"  {name:<12}{load_command_class(app, name).help}" for name, app in ours.items()]
+    closing = "`sprout COMMAND --help` says more, and `sprout help` adds Django's own commands."
+    return "\n".join(["Usage: sprout COMMAND ...", "", *lines, "", closing])
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

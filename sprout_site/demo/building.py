@@ -1,0 +1,61 @@
+"""Building the demo projects. Run again, it adds only what is missing."""
+
+from collections.abc import Iterator
+
+from tqdm import tqdm
+
+from assistant.asking import ask
+from assistant.evaluating import evaluate, reference_from_row, relearn
+from assistant.ingesting import find_files, ingest
+from assistant.models import ReferenceQuestion
+from assistant.printing import decision_lines, policy_lines
+from assistant.projects import save_project
+from assistant.requests import AskRequest
+from assistant.responses import show_decision
+from assistant.scoring import score
+from assistant.settings import pipeline_of
+from calibration.errors import InputError
+from calibration.models import Change, Kind, Project
+from calibration.policies import describe_policy
+from calibration.tables import read_questions
+from sprout_site.demo import HANDBOOK, QUESTIONS
+from sprout_site.reporting import make_report
+
+ACTOR = "demo"
+EXAMPLES = [
+    "How much leave do I get?",
+    "What is the wifi password?",
+]
+
+
+def build_handbook(name: str = "demo") -> Iterator[str]:
+    """Build the handbook project, yielding the story of it line by line."""
+    project = demo_project(name, Kind.DOCUMENTS)
+    ingest(project, find_files([HANDBOOK]))
+    yield f"The project {name!r} holds a made-up staff handbook.\n"
+    for question in EXAMPLES:
+        yield f"Q: {question}"
+        decision = show_decision(ask(project, AskRequest(question=question)), with_draft=False)
+        yield "A: " + "\n ".join(decision_lines(decision)) + "\n"
+    if not ReferenceQuestion.objects.filter(project=project).exists():
+        yield from _learn(project)
+
+
+def demo_project(name: str, kind: Kind) -> Project:
+    """The demo's own project. One that somebody else made is never written to."""
+    if Change.objects.filter(project__name=name, what="created").exclude(actor=ACTOR).exists():
+        raise InputError(f"You have a project {name!r}. Run the demo with another SPROUT_HOME.")
+    return save_project(name, kind=kind, actor=ACTOR)
+
+
+def _learn(project: Project) -> Iterator[str]:
+    rows = read_questions(QUESTIONS, need_answers=True).rows
+    yield f"Asking {len(rows)} model-labelled questions, to re-fit on them."
+    references = [reference_from_row(project, QUESTIONS, row) for row in rows]
+    graded = evaluate(project, tqdm(references, desc="Asking", unit="question"), learn=True)
+    yield "With the default Fit: " + "\n".join(score(graded).lines())
+    policy = describe_policy(
+        project, relearn(project, actor=ACTOR), pipeline_of(project).fingerprint
+    )
+    make_report(project)
+    yield "After the re-fit: " + "\n".join(policy_lines(policy)) + "\n"

@@ -1,0 +1,44 @@
+"""Making and showing a Report, with the sections that only the apps together can fill."""
+
+from datetime import date
+
+from assistant.settings import pipeline_of
+from calibration.cards.files import card_files, card_html, json_file
+from calibration.cards.project import project_card
+from calibration.models import Project, Report
+from calibration.reports.measuring import measure
+from calibration.reports.schema import ReportDetail, Sections
+from calibration.reports.storing import read_report, store_report
+from sprout_site.unanswered import most_asked, with_text
+
+
+def make_report(project: Project, *, night: date | None = None) -> Report:
+    """Measure the project, store the Report, and raise or clear its alerts."""
+    return store_report(project, gather_sections(project), night=night)
+
+
+def gather_sections(project: Project) -> Sections:
+    sections = measure(project, pipeline_of(project))
+    sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
+    return sections
+
+
+def show_report(report: Report) -> ReportDetail:
+    """The Report, with the text of the questions that have not been erased since."""
+    shown = read_report(report)
+    shown.unanswered = with_text(shown.unanswered)
+    return shown
+
+
+def report_html(report: Report) -> str:
+    """The self-contained report.html of any stored Report."""
+    return card_html(project_card(show_report(report)))
+
+
+def report_files(report: Report) -> dict[str, bytes]:
+    """Every file that `sprout report` writes, by its path."""
+    shown = show_report(report)
+    return {
+        "report.json": json_file(shown.model_dump(mode="json")),
+        **card_files(project_card(shown)),
+    }

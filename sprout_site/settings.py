@@ -1,0 +1,160 @@
+"""Django's settings, derived from the environment. docs/settings.md lists the variables."""
+
+from typing import Any
+
+import dj_database_url
+
+from calibration.errors import InputError
+from calibration.limits import limits
+from sprout_site.environment import Environment, stored_secret
+
+_env = Environment()
+
+SPROUT_HOME = _env.home.expanduser().resolve()
+SPROUT_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+SPROUT_NIGHTLY_HOUR = _env.nightly_hour
+
+SECRET_KEY = _env.secret_key or stored_secret(SPROUT_HOME)
+DEBUG = _env.debug
+ALLOWED_HOSTS = [host.strip() for host in _env.allowed_hosts.split(",")]
+if _env.https:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^livez$", r"^readyz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+
+INSTALLED_APPS = [
+    "sprout_site",
+    "assistant",
+    "confessions",
+    "calibration",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "django_filters",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "sprout_site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+USE_TZ = True
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits().max_request_bytes
+
+# Served straight from the installed packages, so there is no collectstatic step.
+STATIC_URL = "static/"
+WHITENOISE_USE_FINDERS = True
+
+_database: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": SPROUT_HOME / "sprout.sqlite3",
+}
+if _env.database_url:
+    try:
+        _database = dict(dj_database_url.parse(_env.database_url))
+    except ValueError:
+        raise InputError(
+            "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME."
+        ) from None
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+CELERY_BROKER_URL = _env.broker_url or "filesystem://"
+if CELERY_BROKER_URL == "filesystem://":
+    _queue = SPROUT_HOME / "broker" / "queue"
+    _queue.mkdir(parents=True, exist_ok=True)
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(_queue),
+        "data_folder_out": str(_queue),
+        "control_folder": str(_queue.parent / "control"),
+    }
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # Pending work is in the database, and the sweep finds it.
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": _env.sweep_seconds, "options": {"expires": 3600}}
+    for task in (
+        "assistant.tasks.sweep_uploads",
+        "calibration.tasks.sweep_deliveries",
+        "sprout_site.tasks.sweep_nights",
+    )
+}
+
+EMAIL_HOST = _env.email_host
+EMAIL_PORT = _env.email_port
+EMAIL_HOST_USER = _env.email_user
+EMAIL_HOST_PASSWORD = _env.email_password
+EMAIL_USE_TLS = _env.email_tls
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = _env.email_from
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["calibration.api.access.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["calibration.api.access.HasRole"],
+    "DEFAULT_THROTTLE_CLASSES": ["calibration.api.access.KeyThrottle"],
+    "DEFAULT_PARSER_CLASSES": ["calibration.api.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "calibration.api.problems.handle_exception",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Sprout",
+    "DESCRIPTION": "Answers with a calibrated confidence. Errors are RFC 9457 problem details.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": r"/api/v1/projects/\{name\}",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,18 @@
+from celery import shared_task
+
+from calibration.models import Project
+from sprout_site import nightly
+
+
+@shared_task
+def run_night(project_id: int) -> None:
+    project, night = Project.objects.get(pk=project_id), nightly.latest_night()
+    if nightly.claim_night(project, night):
+        nightly.run_night(project, night)
+
+
+@shared_task
+def sweep_nights() -> None:
+    """Queue the projects whose night is due. What is done is read from the database alone."""
+    for project in nightly.unclaimed_projects(nightly.latest_night()):
+        run_night.delay(project.id)

@@ -1,0 +1,70 @@
+import io
+import json
+import random
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    random.seed(0)  # Folds and audit draws.
+
+
+@pytest.fixture
+def external(db):
+    from tests.support import make_project
+
+    return make_project("bot", kind="external")
+
+
+@pytest.fixture
+def documents(db):
+    from tests.support import make_project
+
+    return make_project("handbook")
+
+
+@pytest.fixture
+def run(db):
+    """Run a command in this process with --json, and return the objects that it printed."""
+    from django.core.management import call_command
+
+    def run_command(*arguments):
+        out = io.StringIO()
+        call_command(*map(str, arguments), "--json", stdout=out, stderr=io.StringIO())
+        return [json.loads(line) for line in out.getvalue().splitlines()]
+
+    return run_command
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text, bytes or a list of JSON rows to a file in a temporary folder."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, list):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """A new installation, used through the real `sprout` command."""
+    from tests.installation import Installation
+
+    made = Installation(tmp_path / "home")
+    yield made
+    made.stop()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark every test that uses the database, so that `-m django_db` finds them all."""
+    for item in items:
+        if "db" in item.fixturenames and not item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.django_db)
