@@ -3,7 +3,6 @@
 import logging
 from datetime import UTC, date, datetime, time, timedelta
 
-from calibration.reports.storing import store_report
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
@@ -14,6 +13,7 @@ from calibration.alerts.backoff import back_off
 from calibration.alerts.raising import clear_alerts, lasting_alerts, raise_alert
 from calibration.errors import UnavailableError
 from calibration.models import AlertKind, NightlyAttempt, Project, Report
+from calibration.reports.storing import store_report
 from calibration.watch import watch_guarantee
 from sprout_site.reporting import gather_sections
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from calibration.guarantee import LabelSource
 from calibration.policies import PolicySummary
+from calibration.stats.intervals import Interval
 from calibration.stats.summary import CalibrationSummary
 
 
@@ -29,7 +30,15 @@ class Figures(BaseModel):
     coverage: Rate = Field(description="Drafts that got `answer`.")
     error: Rate = Field(description="Wrong drafts among those that got `answer`.")
     predicted_error: float | None = Field(description="What their confidences said `error` was.")
+    mean_confidence: float | None
+    ece: float | None
+    ece_interval: Interval | None
+
+
+class FullFigures(Figures):
+    source: LabelSource | None
     calibration: CalibrationSummary
+    miscalibrated: bool = Field(description="The ECE is above `max_ece`, beyond noise.")
 
 
 class HistogramBin(BaseModel):
@@ -38,15 +47,12 @@ class HistogramBin(BaseModel):
     count: int
 
 
-class Headline(Figures):
+class Headline(FullFigures):
     """The newest fair labels, with the confidence and action that each had when it was made."""
 
-    source: LabelSource | None
     since: datetime | None = Field(description="When the oldest of the decisions was made.")
     until: datetime | None
     action_by_verdict: dict[str, dict[str, int]]
-    right_histogram: list[HistogramBin]
-    wrong_histogram: list[HistogramBin]
 
 
 class CurvePoint(BaseModel):
@@ -63,14 +69,15 @@ class CurvePoint(BaseModel):
     )
 
 
-class Current(Figures):
+class Current(FullFigures):
     """Fair labels scored again under the Policy in force, each by a Fit that never saw it.
 
     Pausing, `strict` and a revocation are left aside.
     """
 
-    source: LabelSource | None
-    scored: Literal["certify_fold", "out_of_fold"]
+    scored: Literal["certify_fold", "out_of_fold", "untrained"] = Field(
+        description="`untrained`: no label trained the Fit, so all of them count."
+    )
     curve: list[CurvePoint] = Field(description="From the highest threshold to the lowest.")
 
 
@@ -83,8 +90,8 @@ class Slice(Figures):
     min_words: int | None = None
     max_words: int | None = None
     rest_error: Rate = Field(description="The error of all other labels.")
-    p_value: float | None = Field(description="Of an error this far above the rest, by chance.")
-    worse: bool = Field(description="Far worse than the rest, allowing for the number of slices.")
+    p_value: float | None = Field(description="Adjusted for the number of slices tested.")
+    worse: bool = Field(description="Its error is far above the rest, beyond noise.")
 
 
 class Period(Figures):

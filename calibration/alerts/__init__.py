@@ -1,0 +1,1 @@
+"""Telling auditors what needs their attention."""

@@ -1,0 +1,1 @@
+"""Report cards: figures, files and a page, drawn from plain records."""

@@ -1,0 +1,26 @@
+"""Numbers as people read them."""
+
+UNDEFINED = "–"
+
+
+def share(value: float | None) -> str:
+    """A percentage that reads 0% or 100% only when it is exactly that."""
+    if value is None:
+        return UNDEFINED
+    if 0 < value < 0.001:
+        return "<0.1%"
+    if 0.999 < value < 1:
+        return ">99.9%"
+    return f"{value * 100:.1f}".removesuffix(".0") + "%"
+
+
+def between(low: float | None, high: float | None) -> str:
+    return UNDEFINED if low is None or high is None else f"{share(low)} to {share(high)}"
+
+
+def number(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.3f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,111 @@
+"""How the last week differs from the four before it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from statistics import fmean
+from typing import Literal
+
+from django.db.models import QuerySet
+
+from calibration.models import Action, Decision, Policy, Project
+from calibration.reports.current import action_under
+from calibration.reports.outcomes import Outcome, figures
+from calibration.reports.schema import Drift, Shift
+from calibration.reports.traffic import live_decisions
+from calibration.stats.drift import compare_categories, compare_numbers, holm
+
+RECENT = timedelta(days=7)
+BEFORE = timedelta(days=28)
+SAMPLE = 5_000
+MIN_ROWS = 30
+MIN_ECE_RISE = 0.05
+
+_Measure = tuple[Literal["confidence", "evidence", "action"], str]
+
+
+def drift(
+    project: Project, policy: Policy, fingerprint: str, audited: Sequence[Outcome], now: datetime
+) -> Drift:
+    """`audited` are audit labels: an imported log has no dates, so it can show no drift."""
+    since, split = now - RECENT - BEFORE, now - RECENT
+    before, recent = (
+        _measures(live_decisions(project, *window).filter(fingerprint=fingerprint), policy)
+        for window in ((since, split), (split, now))
+    )
+    earlier_labels = [outcome for outcome in audited if since <= outcome.created_at < split]
+    recent_labels = [outcome for outcome in audited if outcome.created_at >= split]
+    shifts = [*_compare(before, recent), *_compare_ece(earlier_labels, recent_labels)]
+    shifts.sort(key=lambda shift: not shift.drifted)
+    return Drift(since=since, split=split, until=now, shifts=shifts)
+
+
+def _measures(decisions: QuerySet[Decision], policy: Policy) -> dict[_Measure, list[float]]:
+    """Each measure for a random sample, all under one Policy, so that a re-fit is no drift."""
+    rows = list(decisions.order_by("lot").values_list("has_draft", "evidence", "vetoes")[:SAMPLE])
+    drafts = [(evidence, vetoes) for has_draft, evidence, vetoes in rows if has_draft]
+    confidences = policy.fit.calibrator.predict([evidence for evidence, _ in drafts]).tolist()
+    actions = [Action.ABSTAIN] * (len(rows) - len(drafts)) + [
+        action_under(policy, confidence, evidence, vetoes)
+        for confidence, (evidence, vetoes) in zip(confidences, drafts, strict=True)
+    ]
+    measures: dict[_Measure, list[float]] = defaultdict(list)
+    measures["confidence", "confidence"] = confidences
+    for action in Action.values:
+        measures["action", action] = [float(taken == action) for taken in actions]
+    for _, evidence, _ in rows:
+        for signal, value in evidence.items():
+            measures["evidence", signal].append(value)
+    return measures
+
+
+def _compare(
+    before: dict[_Measure, list[float]], recent: dict[_Measure, list[float]]
+) -> Iterator[Shift]:
+    tests = {}
+    for key in sorted(before.keys() & recent.keys()):
+        compare = compare_categories if key[0] == "action" else compare_numbers
+        enough = min(len(before[key]), len(recent[key])) >= MIN_ROWS
+        if enough and (test := compare(before[key], recent[key])):
+            tests[key] = test
+    adjusted = holm([test.p_value for test in tests.values()])
+    for (key, test), p_value in zip(tests.items(), adjusted, strict=True):
+        yield Shift(
+            measure=key[0],
+            name=key[1],
+            before=fmean(before[key]),
+            recent=fmean(recent[key]),
+            before_count=test.before,
+            recent_count=test.after,
+            p_value=p_value,
+            drifted=test.model_copy(update={"p_value": p_value}).matters(),
+        )
+
+
+def _compare_ece(earlier: Sequence[Outcome], later: Sequence[Outcome]) -> Iterator[Shift]:
+    """Only a rise counts, and only when the two intervals lie apart."""
+    if min(len(earlier), len(later)) < MIN_ROWS:
+        return
+    before, recent = figures(earlier), figures(later)
+    assert before.ece is not None and before.ece_interval  # noqa: PT018
+    assert recent.ece is not None and recent.ece_interval  # noqa: PT018
+    apart = recent.ece_interval.low > before.ece_interval.high
+    yield Shift(
+        measure="ece",
+        name="ece",
+        before=before.ece,
+        recent=recent.ece,
+        before_count=before.labels,
+        recent_count=recent.labels,
+        p_value=None,
+        drifted=apart and recent.ece - before.ece >= MIN_ECE_RISE,
+    )
+
+
+def shift_name(shift: Shift) -> str:
+    return {
+        "confidence": "mean confidence",
+        "evidence": f"mean {shift.name}",
+        "action": f"share with action {shift.name}",
+        "ece": "ECE",
+    }[shift.measure]

@@ -1,0 +1,35 @@
+"""Storing a Report with the alerts that it calls for, and reading it back."""
+
+from datetime import date
+
+from django.db import transaction
+
+from calibration.alerts.conditions import alert_on
+from calibration.models import Policy, Project, Report
+from calibration.reports.schema import ReportDetail, Sections
+
+
+@transaction.atomic
+def store_report(project: Project, sections: Sections, *, night: date | None = None) -> Report:
+    """Given a `night` that has its Report already, this returns that one and changes nothing."""
+    project.lock()
+    if night and (done := project.reports.filter(night=night).first()):
+        return done
+    alert_on(project, sections)
+    return Report.objects.create(
+        project=project,
+        policy=Policy.objects.get(project=project, version=sections.policy.version),
+        night=night,
+        sections=sections.model_dump(mode="json"),
+    )
+
+
+def read_report(report: Report) -> ReportDetail:
+    """The Report as it is stored: its unanswered questions have no text."""
+    return ReportDetail(
+        **report.sections,
+        id=report.id,
+        project=report.project.name,
+        created_at=report.created_at,
+        night=report.night,
+    )
