@@ -83,7 +83,8 @@ def _edge_lines(page: list[Line]) -> list[Line]:
     edges = {id(line): line for line in page if len(page) == 1}
     for side in (ordered[:3], ordered[:-4:-1]):
         for count, (outer, inner) in enumerate(pairwise(side), 1):
-            if abs(outer.baseline - inner.baseline) > 1.9 * outer.size:
+            small_print = outer.size < 0.8 * inner.size
+            if small_print or abs(outer.baseline - inner.baseline) > 1.9 * outer.size:
                 edges.update({id(line): line for line in side[:count]})
                 break
     return list(edges.values())

@@ -30,6 +30,7 @@ class Run:
     right: float
     baseline: float
     size: float
+    spaced: bool  # Whether the file itself has a space before it; PDFium infers the others.
 
 
 @dataclass
@@ -81,7 +82,8 @@ def _words(page: pdfium.PdfTextPage) -> list[Run]:
         size = abs(raw.FPDFText_GetFontSize(page, word.start())) * math.hypot(matrix.c, matrix.d)
         left, bottom, _, _ = page.get_charbox(word.start(), loose=True)
         right = page.get_charbox(word.end() - 1, loose=True)[2]
-        words.append(Run(text, left, right, bottom, round(size, 1) or 1))
+        spaced = raw.FPDFText_IsGenerated(page, word.start() - 1) == 0
+        words.append(Run(text, left, right, bottom, round(size, 1) or 1, spaced))
     return words
 
 
@@ -94,11 +96,14 @@ def _lines(words: list[Run], page: int) -> list[Line]:
             groups[-1].append(word)
         else:
             groups.append([word])
+    # Where a producer writes its spaces out, even a narrow gap without one parts two cells.
+    spaces = [word.spaced for group in groups for word in group[1:]]
+    narrow = 0.15 if sum(spaces) > 0.7 * len(spaces) else 1.1
     lines = []
     for group in groups:
         runs = [group[0]]
         for word in group[1:]:
-            if word.left - runs[-1].right > 1.1 * word.size:
+            if word.left - runs[-1].right > (1.1 if word.spaced else narrow) * word.size:
                 runs.append(word)
             else:
                 runs[-1].text += f" {word.text}"
