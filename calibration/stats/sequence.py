@@ -4,6 +4,7 @@ docs/statistics.md gives the argument for why this keeps the promise, and what i
 """
 
 import math
+from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +13,9 @@ from scipy.special import bdtr
 from calibration.stats.inputs import Counts, Floats
 from calibration.stats.metrics import RiskCoverage
 
-STEPS = 25
-STARTS = {0.1: 0.2, 0.2: 0.2, 0.4: 0.2, 0.6: 0.2, 0.8: 0.2}
+STEPS = 40
+# The steps at which the search starts afresh, and the part of the budget that each brings.
+STARTS = {2: 0.1, 4: 0.3, 10: 0.3, 20: 0.3}
 
 
 def p_values(errors: ArrayLike, answered: ArrayLike, max_error: float) -> Floats:
@@ -33,16 +35,37 @@ def plan(answered: Counts, max_error: float, budget: float) -> dict[int, float]:
     """
     rows = int(answered.max(initial=0))
     shares: dict[int, float] = {}
-    waiting = released = 0.0
-    for step in range(1, STEPS + 1):
-        fresh = budget * sum(w for at, w in STARTS.items() if math.ceil(at * STEPS) == step)
+    rank, waiting, released = 0, 0.0, 0.0
+    for step in range(min(STARTS), STEPS + 1):
+        fresh = budget * STARTS.get(step, 0.0)
         waiting, released = waiting + fresh, released + fresh
-        # A quantile that falls among tied scores moves up, to leave them all out.
-        point = int(np.searchsorted(answered, rows * step // STEPS, side="right")) - 1
-        if point >= 0 and released and answered[point] >= fewest_answers(max_error, released):
+        last = step == STEPS
+        rank = rows if last else max(rank, _trimmed(rows * step // STEPS, max_error, released))
+        # A rank that falls among tied scores moves up, to leave them all out.
+        point = int(np.searchsorted(answered, rank, side="right")) - 1
+        # A test on so few rows would mostly fail, so its budget waits for a later step.
+        if point >= 0 and (last or answered[point] >= 1.5 * fewest_answers(max_error, released)):
             shares[point] = shares.get(point, 0.0) + waiting
             waiting = 0.0
     return shares
+
+
+def _trimmed(rank: int, max_error: float, level: float) -> int:
+    """The fewest rows that may hold as many errors as `rank` rows may, and still pass.
+
+    Counts are whole, so the rows in between could add errors but no allowance for them.
+    """
+    allowed = (
+        bisect_left(range(rank), True, key=lambda k: bool(bdtr(k, rank, max_error) > level)) - 1
+    )
+    if allowed < 0:
+        return 0
+    return bisect_left(
+        range(rank),
+        True,
+        lo=allowed,
+        key=lambda rows: bool(bdtr(allowed, rows, max_error) <= level),
+    )
 
 
 def passing(curve: RiskCoverage, max_error: float, budget: float) -> Counts:
