@@ -51,11 +51,12 @@ def _without_margins(pages: list[list[Line]]) -> list[Line]:
     edges = [line for page in pages for line in _edge_lines(page)]
     alike: defaultdict[tuple[str, int], list[Line]] = defaultdict(list)
     offsets = Counter(int(n) - line.page for line in edges for n in _edge_numbers(line))
+    copies = Counter(line.text for line in edges)
     dropped = set()
     for line in edges:
         # Only a number that keeps step with the pages may differ; any other is content.
         text = line.text
-        for number in _edge_numbers(line):
+        for number in _edge_numbers(line) if copies[text] == 1 else ():
             if offsets[int(number) - line.page] >= max(2, len(pages) / 2):
                 text = re.sub(rf"\b{number}\b", "#", text, count=1)
         alike[text, round(line.baseline / 4)].append(line)
