@@ -29,3 +29,50 @@ def kind_of(question: str) -> Kind:
     if _YES_NO.search(text) and not _OPENS_WITH_ASKING.search(text) and " what" not in text:
         return "yes_no"
     return "fact" if _ASKS_ANYWHERE.search(text) else "keywords"
+
+
+_FIRST_PERSON = re.compile(
+    rf"(?:^|(?<=[,.;:] ))i(?:['’]m| am| was)?\b"
+    rf"|\b(?:am|was) i\b"
+    rf"|\b(?P<before>(?:{_AUXILIARY}|if|when|while|after|before|until|once|that|and|but|because) )"
+    r"i(?:['’]m| am| was)?\b"
+    r"|\b(?:me|my|myself)\b",
+    re.IGNORECASE,
+)
+_AS_YOU = {
+    "i": "you",
+    "i'm": "you are",
+    "i am": "you are",
+    "i was": "you were",
+    "am i": "are you",
+    "was i": "were you",
+    "me": "you",
+    "my": "your",
+    "myself": "yourself",
+}
+_AS_THEY = {
+    phrase: you.replace("your", "their").replace("you", "they") for phrase, you in _AS_YOU.items()
+}
+_AS_THEY |= {"me": "them", "myself": "themselves"}
+_SECOND_PERSON = re.compile(r"\byour?\b", re.IGNORECASE)
+
+
+def as_passage_would_ask(question: str, passage: str) -> str:
+    """Put "I" in the passage's terms: "you" if it addresses its reader, and otherwise "they".
+
+    Readers are trained to say "not here" when the question's subject is not the passage's, and
+    no document is about "I". Words that the passage itself holds, as in a title, are left alone.
+    """
+    table = _AS_YOU if _SECOND_PERSON.search(passage) else _AS_THEY
+    lowered = passage.lower()
+
+    def reword(match: re.Match[str]) -> str:
+        following = "".join(re.findall(r"^ \w+", question[match.end() :]))
+        if re.search(rf"\b{re.escape((match[0] + following).lower())}\b", lowered):
+            return match[0]
+        before = match["before"] or ""
+        phrase = match[0][len(before) :].lower().replace("’", "'")
+        words = table.get(phrase, match[0][len(before) :])
+        return before + (words if match.start() or before else words.capitalize())
+
+    return _FIRST_PERSON.sub(reword, question)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assistant.answering.passages import with_heading
+from assistant.answering.questions import as_passage_would_ask
 from assistant.answering.records import Citation, Passage, Span
 from assistant.answering.sentences import trimmed
 from assistant.encoders.encoder import Encoder
@@ -62,7 +63,7 @@ def read_passage(
     context = with_heading(passage.heading, passage.text)
     shift = len(context) - len(passage.text)
     leads: dict[Span, float] = {}
-    for window in span_logits(reader, question, context):
+    for window in span_logits(reader, as_passage_would_ask(question, passage.text), context):
         for (start, end), lead in _best_spans(window, shift):
             for span in _whole_words(passage.text, max(start - shift, 0), end - shift):
                 leads[span] = max(lead, leads.get(span, lead))
