@@ -44,7 +44,7 @@ class RiskCoverage:
 
     @property
     def coverage(self) -> Floats:
-        return self.answered / self.answered.max(initial=1)
+        return self.answered / int(self.answered.max(initial=1))
 
     @property
     def risk(self) -> Floats:

@@ -5,6 +5,7 @@ docs/statistics.md gives the argument for why this keeps the promise, and what i
 
 import math
 from bisect import bisect_left
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,6 +51,7 @@ def plan(answered: Counts, max_error: float, budget: float) -> dict[int, float]:
     return shares
 
 
+@lru_cache(maxsize=4096)
 def _trimmed(rank: int, max_error: float, level: float) -> int:
     """The fewest rows that may hold as many errors as `rank` rows may, and still pass.
 

@@ -96,7 +96,9 @@ def summarise(
 
 def _mean_interval(losses: Floats, level: float, seed: int) -> Interval | None:
     if len(losses) <= _BOOTSTRAP_ROWS:
-        return bootstrap_interval(np.mean, losses, confidence_level=level, seed=seed)
+        return bootstrap_interval(
+            lambda drawn: drawn.sum() / len(drawn), losses, confidence_level=level, seed=seed
+        )
     mean = float(losses.mean())
     reach = float(ndtri((1 + level) / 2) * losses.std(ddof=1) / np.sqrt(len(losses)))
     return Interval(max(0.0, mean - reach), mean + reach) if np.ptp(losses) else None

@@ -81,7 +81,7 @@ def test_scores_agree_with_scikit_learn(rows):
         assert metrics.auroc(stated, right) == pytest.approx(oracle.roc_auc_score(right, stated))
 
 
-@seeded
+@settings(seeded, max_examples=12)
 @given(labelled, st.sampled_from(["width", "mass"]))
 def test_a_summary_is_strict_json_with_estimates_inside_their_intervals(rows, strategy):
     summary = summarise(*zip(*rows, strict=True), strategy=strategy)

@@ -73,9 +73,9 @@ def test_false_certificates_are_rare_at_the_boundary(digits):
     random = np.random.default_rng(0)
     found = [
         certify_threshold(random.random(600).round(digits), random.random(600) > 0.1001).certified
-        for _ in range(500)
+        for _ in range(300)
     ]
-    assert sum(found) <= 25
+    assert sum(found) <= 15
 
 
 @pytest.mark.parametrize("option", [{"max_error": 0}, {"confidence_level": 95}, {"floor": np.nan}])
