@@ -194,6 +194,7 @@ class Migration(migrations.Migration):
                 ("rank", models.PositiveSmallIntegerField()),
                 ("cosine", models.FloatField()),
                 ("bm25", models.FloatField()),
+                ("score", models.FloatField(help_text="Cosine and BM25 combined.")),
                 ("rerank", models.FloatField(null=True)),
                 (
                     "read",
