@@ -38,6 +38,7 @@ class Retrieval(models.Model):
     rank = models.PositiveSmallIntegerField()
     cosine = models.FloatField()
     bm25 = models.FloatField()
+    score = models.FloatField(help_text="Cosine and BM25 combined.")
     rerank = models.FloatField(null=True)
     read = models.BooleanField(help_text="Whether the reader looked for the answer in it.")
 

@@ -21,6 +21,7 @@ from calibration.errors import InputError
 from calibration.models import ApiKey, Project, Receipt, Role
 
 Prepared = TypeVar("Prepared")
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 Row = TypeVar("Row", bound=Model)
 
 PAGING = [
@@ -119,7 +120,9 @@ def page_of(record: type[BaseModel]) -> type[BaseModel]:
     return create_model(f"{record.__name__}Page", results=(results, ...), next=(str | None, ...))
 
 
-def documented(operation: str, responses: dict[int, Any], **details: Any) -> Any:
+def documented(
+    operation: str, responses: dict[int, Any], **details: Any
+) -> Callable[[Handler], Handler]:
     """Describe a route for OpenAPI, with the problem details that any route may return."""
     return extend_schema(
         operation_id=operation,
