@@ -1,4 +1,4 @@
-"""Sending one alert by e-mail, or as a webhook signed in the Standard Webhooks way."""
+"""Sending one alert by e-mail, or as a signed webhook."""
 
 import base64
 import hmac

@@ -62,7 +62,7 @@ def _tiles(report: ReportDetail) -> list[Tile]:
     low, high = made.ece_interval or (None, None)
     meaning = f"{number(low)} to {number(high)}; how far confidence is from accuracy"
     return [
-        tile("Answered without a warning", made.coverage, "labelled draft"),
+        tile("Answered, unflagged", made.coverage, "labelled draft"),
         tile("Wrong among those", made.error, "answer"),
         tile("Drafts that were right", made.accuracy, "labelled draft"),
         Tile(

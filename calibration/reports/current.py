@@ -91,7 +91,7 @@ def _curve(
     curve = risk_coverage([score for score, _ in scored], [right for _, right in scored])
     places = set(range(len(curve.thresholds)))
     if len(places) > MAX_CURVE_POINTS:
-        steps = np.linspace(1, len(scored), MAX_CURVE_POINTS - 1)
+        steps = np.linspace(0, len(scored), MAX_CURVE_POINTS)[1:]
         places = set(np.searchsorted(curve.answered, steps).tolist())
         places.add(max(0, int((curve.thresholds >= policy.flag_threshold).sum()) - 1))
     at = sorted(places)

@@ -98,7 +98,7 @@ def trend(outcomes: Sequence[Outcome]) -> list[Period]:
     """Periods of equal size, not equal length: noise lifts the ECE of a quiet week."""
     if not outcomes:
         return []
-    ordered = sorted(outcomes[::-1], key=lambda outcome: outcome.created_at)
+    ordered = sorted(outcomes, key=lambda outcome: outcome.created_at)
     count = min(MAX_PERIODS, max(1, len(ordered) // MIN_PERIOD_LABELS))
     cuts = [len(ordered) * place // count for place in range(count + 1)]
     runs = [ordered[cuts[place] : cuts[place + 1]] for place in range(count)]

@@ -1,7 +1,9 @@
 """The volume, action mix and confidence of live decisions, counted by the database."""
 
 from collections import Counter
+from collections.abc import Mapping
 from datetime import UTC, datetime, time, timedelta
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
@@ -49,7 +51,9 @@ def traffic(project: Project, now: datetime) -> Traffic:
     )
 
 
-def _count(decisions: QuerySet[Decision]) -> dict[str, int]:
+def _count(decisions: QuerySet[Decision]) -> Mapping[str, Any]:
+    if not decisions.exists():  # Cheaper than building the query below.
+        return Counter()
     return decisions.aggregate(
         decisions=Count("*"),
         confidence_sum=Sum("confidence", filter=Q(has_draft=True), default=0),
@@ -62,5 +66,5 @@ def _count(decisions: QuerySet[Decision]) -> dict[str, int]:
     )
 
 
-def _volume(counts: dict[str, int]) -> dict[str, int]:
+def _volume(counts: Mapping[str, int]) -> dict[str, int]:
     return {name: counts[name] for name in ("decisions", *Action.values)}
