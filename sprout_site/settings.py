@@ -98,8 +98,8 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
-CELERY_BROKER_URL = _env.broker_url or "filesystem://"
-if CELERY_BROKER_URL == "filesystem://":
+CELERY_BROKER_URL = _env.broker_url or "filesystem://localhost"
+if CELERY_BROKER_URL.startswith("filesystem:"):
     _queue = SPROUT_HOME / "broker" / "queue"
     _queue.mkdir(parents=True, exist_ok=True)
     CELERY_BROKER_TRANSPORT_OPTIONS = {
@@ -116,6 +116,7 @@ CELERY_BEAT_SCHEDULE = {
         "assistant.tasks.sweep_uploads",
         "calibration.tasks.sweep_deliveries",
         "sprout_site.tasks.sweep_nights",
+        "sprout_site.tasks.sweep_refits",
     )
 }
 
