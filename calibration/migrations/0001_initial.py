@@ -165,6 +165,35 @@ class Migration(migrations.Migration):
                 ("retry_at", models.DateTimeField()),
             ],
         ),
+        migrations.CreateModel(
+            name="RefitRequest",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="calibration.project",
+                    ),
+                ),
+                ("actor", models.CharField(max_length=200)),
+                ("requested_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "claimed_until",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="A worker has it so long."
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "error",
+                    models.TextField(
+                        blank=True, help_text="Why it failed. It is then not tried again."
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="fit",
             name="project",
@@ -759,6 +788,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("night"), name="one_policy_per_night"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["project", "id"], name="calibration_project_558932_idx"),
         ),
         migrations.AddIndex(
             model_name="decision",
