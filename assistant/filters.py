@@ -60,17 +60,19 @@ class DecisionFilter(FilterSet):  # type: ignore[misc]
 
 
 def filter_decisions(
-    queries: QuerySet[Query], params: QueryDict, *, ignore: Any = ()
+    queries: QuerySet[Query],
+    params: QueryDict,
+    *,
+    ignore: Any = (),
+    using: type[DecisionFilter] = DecisionFilter,
 ) -> QuerySet[Query]:
     """Apply the filters in `params`. An unknown one is refused: it would look like a match."""
-    for name in params.keys() - {*DecisionFilter.base_filters, *ignore}:
-        raise InputError(
-            f"{name!r} is no filter. There are: {', '.join(DecisionFilter.base_filters)}."
-        )
+    for name in params.keys() - {*using.base_filters, *ignore}:
+        raise InputError(f"{name!r} is no filter. There are: {', '.join(using.base_filters)}.")
     for name, values in params.lists():
         if len(values) > 1:
             raise InputError(f"{name}: give each filter once.")
-    search = DecisionFilter({name: clean(params[name]) for name in params}, queries)  # type: ignore[arg-type]
+    search = using({name: clean(params[name]) for name in params}, queries)  # type: ignore[arg-type]
     if not search.is_valid():
         raise InputError(" ".join(f"{name}: {causes[0]}" for name, causes in search.errors.items()))
     found: QuerySet[Query] = search.qs

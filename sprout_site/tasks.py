@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from calibration.models import Project
-from sprout_site import nightly
+from sprout_site import nightly, refitting
 
 
 @shared_task
@@ -16,3 +16,15 @@ def sweep_nights() -> None:
     """Queue the projects whose night is due. What is done is read from the database alone."""
     for project in nightly.unclaimed_projects(nightly.latest_night()):
         run_night.delay(project.id)
+
+
+@shared_task
+def run_refit(project_id: int) -> None:
+    refitting.run_refit(project_id)
+
+
+@shared_task
+def sweep_refits() -> None:
+    """Queue again what the broker lost or a dead worker left."""
+    for project_id in refitting.unclaimed_refits().values_list("pk", flat=True):
+        run_refit.delay(project_id)

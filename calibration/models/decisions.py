@@ -70,6 +70,7 @@ class Decision(Record):
             ),
         ]
         indexes = [
+            models.Index(fields=["project", "id"]),
             models.Index(fields=["project", "created_at"]),
             models.Index(fields=["project", "origin", "lot"]),
         ]
