@@ -23,22 +23,28 @@ WORLDS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def project(world: str, seed: int) -> tuple[bool, bool, bool]:
-    """Whether the project is certified, falsely so, and whether the naive threshold fails."""
+def project(world: str, seed: int, audits: int, flagged: int = 0) -> tuple[bool, bool, bool]:
+    """Whether the project is certified, falsely so, and whether the naive threshold fails.
+
+    It has `audits` fair labels, and `flagged` verdicts on answers that the first Policy flagged.
+    """
     random = np.random.default_rng([seed, list(WORLDS).index(world)])
-    labels, lone, tied = int(random.choice([300, 1000, 3000])), seed % 2 == 0, seed % 4 < 2
-    quality = random.normal(size=labels + TRAFFIC)
+    lone, tied = seed % 2 == 0, seed % 4 < 2
+    quality = random.normal(size=2 * TRAFFIC)  # The past, then the future that judges it.
     error = WORLDS[world](quality)
     score = expit(1.5 + quality)
     signals = {"stated": np.round(score * 20) / 20 if tied else score}
     if not lone:
         signals["support"] = quality + random.normal(size=len(quality))
     eligible = random.random(len(quality)) > 0.05
-    correct = random.random(labels) > error[:labels]
+    correct = random.random(len(quality)) > error
 
+    warned = (signals["stated"] >= ABSTAIN) & ((signals["stated"] < 0.75) | ~eligible)
+    fair = np.arange(audits)
+    judged = np.concatenate([fair, audits + np.flatnonzero(warned[audits:TRAFFIC])[:flagged]])
     # A lone stated confidence trains and certifies on every label; otherwise the folds stay apart.
-    train = np.flatnonzero(random.random(labels) < (1 if lone else 0.25))
-    test = train if lone else np.setdiff1d(np.arange(labels), train)
+    trains = random.random(len(quality)) < (1 if lone else 0.25)
+    train, test = judged[trains[judged]], fair if lone else fair[~trains[fair]]
     rows = [{name: float(column[row]) for name, column in signals.items()} for row in train]
     fit = choose_calibrator(rows, correct[train], default=Weakest(signals=["stated"])).calibrator
     confidence = fit.predict_columns(Columns(len(quality), signals))
@@ -56,7 +62,7 @@ def project(world: str, seed: int) -> tuple[bool, bool, bool]:
     naive = curve.thresholds[curve.risk <= MAX_ERROR].min(initial=np.inf)
 
     def broken(threshold: float | None) -> bool:
-        answered = error[labels:][(answerable & (scores >= threshold))[labels:]]
+        answered = error[TRAFFIC:][(answerable & (scores >= threshold))[TRAFFIC:]]
         return bool(len(answered) and answered.mean() > MAX_ERROR)
 
     certified = certificate.certified
@@ -65,13 +71,30 @@ def project(world: str, seed: int) -> tuple[bool, bool, bool]:
 
 def false_certificates() -> None:
     each = PROJECTS // len(WORLDS)
-    counts = {w: np.sum([project(w, seed) for seed in range(each)], axis=0) for w in WORLDS}
-    certified, false, naive = np.sum(list(counts.values()), axis=0).tolist()
+    header = ["Projects", "Certified", "False certificates", "Naive threshold fails"]
+
+    def total(results: list[tuple[bool, bool, bool]]) -> list[object]:
+        certified, false, naive = np.sum(results, axis=0).tolist()
+        whole = len(results) == PROJECTS
+        return [len(results), certified, against(false, at_most=64) if whole else false, naive]
+
+    found = {w: [project(w, n, (300, 1000, 3000)[n % 3]) for n in range(each)] for w in WORLDS}
+    found["All"] = [result for results in found.values() for result in results]
     print_table(
         "Simulated projects: fit, then certify (10% error, 95% confidence)",
-        ["Truth", "Projects", "Certified", "False certificates", "Naive threshold fails"],
-        [[world, each, *found] for world, found in counts.items()]
-        + [["All", PROJECTS, certified, against(false, at_most=64), naive]],
+        ["Truth", *header],
+        [[world, *total(results)] for world, results in found.items()],
+    )
+    print_table(
+        "The same, when reviewers judge 3 audit draws and 9 flagged answers a day",
+        ["Night", *header],
+        [
+            [
+                night,
+                *total([project(w, n, 3 * night, 9 * night) for w in WORLDS for n in range(each)]),
+            ]
+            for night in (30, 120, 365)
+        ],
     )
 
 
