@@ -49,7 +49,7 @@ def _numbers(card: Card) -> dict[str, Table]:
             title="Coverage against accuracy",
             columns=["Threshold", "Answered", "Right"],
             rows=[
-                [f"{row.threshold:.4g}", share(row.coverage), share(row.accuracy)]
+                [f"{row.threshold:.8g}", share(row.coverage), share(row.accuracy)]
                 for row in curve[::-step][::-1]
             ],
         ),

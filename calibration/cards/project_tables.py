@@ -29,7 +29,7 @@ def slices(report: ReportDetail) -> Table:
 
 
 def rule(policy: ReportedPolicy) -> str:
-    abstain = f"Abstain with no draft or a confidence below {policy.abstain_threshold:.6g}."
+    abstain = f"Abstain with no draft or a confidence below {policy.abstain_threshold}."
     if policy.paused:
         return "Abstain on everything while the project is paused."
     if policy.strict and policy.guarantee.status != "certified":
@@ -38,7 +38,7 @@ def rule(policy: ReportedPolicy) -> str:
         return f"{abstain} Flag every other answer."
     return (
         f"{abstain} {'Withhold' if policy.strict else 'Flag'} a draft that is vetoed or has a "
-        f"{policy.compares.replace('_', ' ')} below {policy.flag_threshold:.6g}. Answer otherwise."
+        f"{policy.compares.replace('_', ' ')} below {policy.flag_threshold}. Answer otherwise."
     )
 
 

@@ -10,7 +10,7 @@ from calibration.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.models import Action, Fold, Policy, Project, Verdict
 from calibration.pipeline import Pipeline
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
-from calibration.reports.schema import Current, CurvePoint
+from calibration.reports.schema import Current, ThresholdPoint
 from calibration.rules import apply_policy
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
@@ -84,7 +84,7 @@ def _compared(policy: Policy, outcome: Outcome, evidence: Evidence) -> float | N
 
 def _curve(
     policy: Policy, scored: Sequence[tuple[float, bool]], labels: int, level: float
-) -> list[CurvePoint]:
+) -> list[ThresholdPoint]:
     """Points evenly spread over coverage, and the one where the Policy's threshold falls."""
     if not scored:
         return []
@@ -97,7 +97,7 @@ def _curve(
     at = sorted(places)
     scale = Scale(policy.fit.calibrator, raw=policy.compares != "confidence")
     return [
-        CurvePoint(
+        ThresholdPoint(
             threshold=threshold,
             confidence=confidence,
             coverage=answered / labels,

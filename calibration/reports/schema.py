@@ -55,7 +55,7 @@ class Headline(FullFigures):
     action_by_verdict: dict[str, dict[str, int]]
 
 
-class CurvePoint(BaseModel):
+class ThresholdPoint(BaseModel):
     """What answering from `threshold` up would do. A vetoed draft is never answered."""
 
     threshold: float = Field(description="On the scale that the Policy `compares`.")
@@ -78,7 +78,7 @@ class Current(FullFigures):
     scored: Literal["certify_fold", "out_of_fold", "untrained"] = Field(
         description="`untrained`: no label trained the Fit, so all of them count."
     )
-    curve: list[CurvePoint] = Field(description="From the highest threshold to the lowest.")
+    curve: list[ThresholdPoint] = Field(description="From the highest threshold to the lowest.")
 
 
 class Slice(Figures):

@@ -109,7 +109,7 @@ def test_missed_nights_are_made_up_with_one_alert(project, clock, sweep):
 
 def test_a_late_night_was_missed_unless_the_project_is_younger(project, clock, run):
     clock(2, 9)
-    young = make_project("young", kind="external")
+    young = make_project("young", kind="documents")
     assert run("nightly")[0]["reports"].keys() == {"bot", "young"}
     assert (kinds(project), kinds(young)) == (["missed_night"], [])
     assert run("nightly") == [{"night": "2030-03-02", "reports": {}, "failed": []}]
