@@ -1,0 +1,107 @@
+"""Three views of a text: its words, its characters and its style.
+
+Changing what any of them computes changes what stored weights mean: raise `FORMAT` in model.py.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.decoding import clean
+from calibration.stats.inputs import Floats
+
+View = Literal["word", "char", "style"]
+VIEWS: tuple[View, ...] = get_args(View)
+Matrix = Any  # Sparse for words and characters, and dense for style.
+
+MAX_CHARS = 20_000  # The rest of a text adds time, and little else.
+HASHED_COLUMNS = 2**22
+# Not \w, which would cut words at the vowel signs of Indic scripts.
+_WORD = re.compile(r"[^\s!-/:-@\[-`{-~¡«»¿\u2010-\u2027،؛؟۔।、。，！？]+")
+_SENTENCE_END = re.compile(r"[.!?؟۔।。！？]+(?:\s|$)|\n+")
+_MARKS = ".,!?:;-'\"(*#\n"
+_CATEGORIES = ("Lu", "Nd", "Zs", "So")
+_HABITS = [
+    re.compile(pattern)
+    for pattern in (r"\s[.,!?]", r"  ", r"\n\n", r"\n ", r"[.!?] [a-z]", r"(?m)^(?:[-*•]|\d+\.) ")
+]
+_STYLE_REACH = 4.0  # Standard deviations, past which one odd text would swamp the other features.
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def measure(view: View, texts: Sequence[str]) -> Matrix:
+    """A row of raw features for each text. N-grams are hashed, so no vocabulary is stored."""
+    cut = [clean(text[:MAX_CHARS]).replace("\r\n", "\n").strip() for text in texts]
+    if view == "style":
+        return np.array([_style(text) for text in cut])
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    grams: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (2, 5)}
+    if view == "word":
+        grams = {"token_pattern": _WORD.pattern, "ngram_range": (1, 2)}
+    hasher = HashingVectorizer(n_features=HASHED_COLUMNS, alternate_sign=False, norm=None, **grams)
+    return hasher.transform(unicodedata.normalize("NFKC", text) for text in cut)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Which raw features are kept, and how they are scaled: TF-IDF, or standard scores."""
+
+    columns: NDArray[np.int32]
+    centre: Floats
+    factor: Floats
+
+    @classmethod
+    def fit(cls, raw: Matrix, most: int) -> Self:
+        if isinstance(raw, np.ndarray):
+            spread = raw.std(axis=0)
+            factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
+            return cls(np.arange(raw.shape[1], dtype=np.int32), raw.mean(axis=0), factor)
+        columns, texts = np.unique(raw.indices, return_counts=True)
+        kept = np.sort(np.argsort(-texts, kind="stable")[:most])
+        rarity = np.log((1 + raw.shape[0]) / (1 + texts[kept])) + 1
+        return cls(columns[kept].astype(np.int32), np.zeros(len(kept)), rarity)
+
+    def apply(self, raw: Matrix) -> Matrix:
+        if isinstance(raw, np.ndarray):
+            return np.clip((raw - self.centre) * self.factor, -_STYLE_REACH, _STYLE_REACH)
+        kept = raw[:, self.columns]
+        kept.data = (1 + np.log(kept.data)) * self.factor[kept.indices]
+        rows = np.repeat(np.arange(kept.shape[0]), np.diff(kept.indptr))
+        kept.data /= np.sqrt(np.bincount(rows, kept.data**2))[rows]
+        return kept
+
+
+def _style(text: str) -> list[float]:
+    tokens = words(text.casefold())
+    seen, chars = Counter(tokens), Counter(text)
+    size, count = max(len(text), 1), max(len(tokens), 1)
+    sentences = [len(part.split()) for part in _SENTENCE_END.split(text) if part.strip()] or [0]
+    lines = [len(line) for line in text.split("\n") if line.strip()] or [0]
+    kinds: Counter[str] = Counter()
+    for char, times in chars.items():
+        kinds[unicodedata.category(char)] += times
+    lengths = [len(text), len(tokens), len(sentences), len(lines), np.mean(lines), max(lines)]
+    lengths += [np.mean(sentences), np.std(sentences), sum(map(len, tokens)) / count]
+    habits = [len(habit.findall(text)) for habit in _HABITS]
+    tallies = [*(chars[mark] for mark in _MARKS), *(kinds[kind] for kind in _CATEGORIES), *habits]
+    return [
+        *np.log1p(lengths),
+        *np.sqrt(np.array(tallies) / size),
+        len(seen) / count,
+        sum(times == 1 for times in seen.values()) / count,
+        len(set(pairwise(tokens))) / count,
+        sum(len(token) > 6 for token in tokens) / count,
+        text[:1].islower(),
+        text[-1:].isalnum(),
+    ]
