@@ -1,0 +1,156 @@
+"""An answer as a value: where a text states it, and whether another answer is the same."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+from confessions.traces import words
+from confessions.traces.tokens import Token, join_fractions, same_value, tokenize
+
+Key = str | Fraction
+
+_PUNCTUATION = frozenset(".,;:!?\"'“”‘«»…—☐\n")
+_MATHS = frozenset("+*/^=<>#√")
+_COPULAS = frozenset({"is", "are", "was", "were", "be", "=", "≈"})
+_HEDGES = words.NEGATIONS | {"or"}
+_SENTENCE_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Answer:
+    tokens: list[Token]
+    keys: list[Key]
+    """Its words and numbers in order, or its signs if it has nothing else."""
+    content: frozenset[Key]
+    number: Token | None
+    """Set if the answer comes down to one number."""
+    is_signs: bool
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        tokens = join_fractions(tokenize(text))
+        is_signs = not any(token.text[-1].isalnum() for token in tokens)
+        keys = [key for token in tokens if (key := _key(token, is_signs)) is not None]
+        keys = keys or [token.text for token in tokens if token.text in words.ARTICLES]
+        return cls(tokens, keys, content_of(tokens), _sole_number(tokens), is_signs)
+
+    @cached_property
+    def numbers(self) -> frozenset[Key]:
+        return frozenset(key for key in self.content if isinstance(key, Fraction))
+
+    @cached_property
+    def is_negative(self) -> bool:
+        return not words.NEGATIONS.isdisjoint(self.keys)
+
+    @cached_property
+    def is_sentence(self) -> bool:
+        return not _COPULAS.isdisjoint(self.keys)
+
+    @property
+    def is_common_word(self) -> bool:
+        """Whether it is "no", "A" or the like, which prose also uses for other things."""
+        return len(self.keys) == 1 and self.keys[0] in words.EMPTY
+
+    def find_in(self, tokens: list[Token]) -> Iterator[range]:
+        """Where the whole answer stands in `tokens`, word for word."""
+        if self.is_common_word:
+            yield from self._find_alone(tokens)
+            return
+        if not self.keys or (self.number and len(self.keys) == 1):
+            return
+        # One character for each token lets `str.find` search in linear time.
+        codes = {key: chr(code) for code, key in enumerate(dict.fromkeys(self.keys), 1)}
+        keyed = [(i, _key(token, self.is_signs)) for i, token in enumerate(tokens)]
+        places = [index for index, key in keyed if key is not None]
+        text = "".join(codes.get(key, "\0") for _, key in keyed if key is not None)
+        wanted = "".join(codes[key] for key in self.keys)
+        start = text.find(wanted)
+        while start >= 0:
+            yield range(places[start], places[start + len(wanted) - 1] + 1)
+            start = text.find(wanted, start + len(wanted))
+
+    def _find_alone(self, tokens: list[Token]) -> Iterator[range]:
+        for index, token in enumerate(tokens):
+            following = tokens[index + 1].text if index + 1 < len(tokens) else "."
+            stands_alone = not following[0].isalnum() or following in ("because", "since", "or")
+            if token.text == self.keys[0] and stands_alone and following != ":":
+                yield range(index, index + 1)
+
+
+def content_of(tokens: list[Token]) -> frozenset[Key]:
+    """The numbers, and the words that are about something."""
+    return frozenset(
+        words.stem(token.text) if token.value is None else token.value
+        for token in tokens
+        if token.value is not None or (token.text[0].isalnum() and token.text not in words.EMPTY)
+    )
+
+
+def same_answer(answer: str, references: Sequence[str], *, question: str = "") -> bool:
+    """Whether `answer` gives the value of one of the references.
+
+    Wording around the value is allowed; an added number, negation or alternative is not.
+
+    >>> same_answer("It is $1,000.00", ["1000"]), same_answer("30 days", ["25 days"])
+    (True, False)
+    """
+    given, asked = Answer.of(answer), content_of(tokenize(question))
+    return any(_same(given, Answer.of(reference), asked) for reference in set(references))
+
+
+def _same(given: Answer, wanted: Answer, asked: frozenset[Key]) -> bool:
+    if given.keys == wanted.keys and not (given.number and wanted.number):
+        return bool(given.keys)
+    if given.is_signs or wanted.is_signs:
+        return False
+    if wanted.keys in (["yes"], ["no"]) and given.keys[:1] == wanted.keys:
+        return "or" not in given.keys[:2] and (not given.content or given.tokens[1].text in ",.;!")
+    if _HEDGES.intersection(given.keys) != _HEDGES.intersection(wanted.keys):
+        return False
+    if given.number and wanted.number:
+        ours, theirs = given.content - {given.number.value}, wanted.content - {wanted.number.value}
+        related = not ours or not theirs or not ours.isdisjoint(theirs)
+        return related and same_value(given.number, wanted.number)
+    extra = given.content - wanted.content - asked
+    if any(isinstance(key, Fraction) for key in extra):
+        return False
+    if wanted.number and len(wanted.keys) == 1:  # "After 3 days she has 18", where 3 was asked.
+        numbers = [token for token in given.tokens if token.value is not None]
+        return len(numbers) > 1 and same_value(numbers[-1], wanted.number)
+    for place in wanted.find_in(given.tokens):
+        before = [token.text for token in given.tokens[: place.start] if _key(token, False)]
+        after = content_of(given.tokens[place.stop :])
+        # "Paris, France" and "The capital is Paris", but no list of candidates.
+        opens = not content_of(given.tokens[: place.start]) and len(extra) <= 1
+        return not extra or opens or (bool(before) and before[-1] in _COPULAS and not after)
+    size = len(given.keys)  # "Einstein" for "Albert Einstein".
+    dropped = wanted.keys[:-size]
+    return (
+        2 * size >= len(wanted.keys)
+        and wanted.keys[-size:] == given.keys
+        and all(isinstance(key, str) and key.isalpha() for key in dropped)
+    )
+
+
+def _key(token: Token, with_signs: bool) -> Key | None:
+    if token.value is not None:
+        return token.value
+    if token.text in _PUNCTUATION or token.text in words.ARTICLES or token.is_call:
+        return None
+    if token.text in words.EMPTY:
+        return token.text
+    counts = with_signs or token.text[0].isalnum() or token.text in _MATHS
+    return words.stem(token.text) if counts else None
+
+
+def _sole_number(tokens: list[Token]) -> Token | None:
+    places = [index for index, token in enumerate(tokens) if token.value is not None]
+    texts = {token.text for token in tokens}
+    if len(places) != 1 or texts & _HEDGES or texts & {"sqrt", "√", "pi", "π", "^", "+", "*"}:
+        return None
+    before = tokens[: places[0]]
+    # In "Apollo 11" the number is part of a name.
+    names = content_of(before) and before[-1].text not in _COPULAS and len(tokens) < _SENTENCE_WORDS
+    return None if names else tokens[places[0]]

@@ -1,0 +1,136 @@
+"""Cut a trace into steps and clauses, and reduce each clause to a shape that cues can match."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from confessions.traces import words
+from confessions.traces.answers import Answer, Key, content_of
+from confessions.traces.arithmetic import Calculation, find_calculations
+from confessions.traces.tokens import Token, join_fractions, same_value
+
+ANSWER, NUMBER, QUOTE = "@", "#", "¶"
+
+_ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "st", "vs", "approx", "e", "g"})
+_JOINTS = words.CONCLUDING | words.GIVING_REASON | words.CONTRASTING | {";"}
+_SUBJECTS = frozenset({"i", "it", "we", "which"})
+_UNSAID = frozenset("\"'“”‘«»@#¶\n")
+
+
+@dataclass(frozen=True)
+class Clause:
+    step: int
+    joint: str
+    """The word that brings it in, such as "so" or "because"."""
+    shape: str
+    """Its words, each between spaces: `@` for the answer, `#` for a number, `¶` for a quotation."""
+    slots: list[Token]
+    """What each `@` and `#` stands for."""
+    content: frozenset[Key]
+    calculations: list[Calculation]
+    quotes_answer: bool
+    asks: bool
+
+    @property
+    def concludes(self) -> bool:
+        return self.joint in words.CONCLUDING
+
+
+def read_clauses(tokens: list[Token], answer: Answer) -> list[Clause]:
+    """The clauses in the order of the argument: a reason comes before what it supports."""
+    clauses: list[Clause] = []
+    # The answer's own words are no cues, whatever they are: "not before May. Ask HR".
+    joined = join_fractions(tokens)
+    stated = {index for place in answer.find_in(joined) for index in place}
+    pieces = [_Piece(token, index in stated) for index, token in enumerate(joined)]
+    for step, sentence in enumerate(_sentences(pieces)):
+        asks = sentence[-1].token.text == "?"
+        found: list[Clause] = []
+        for joint, part in _split(sentence):
+            clause = _clause(step, joint, part, answer, asks)
+            trails = joint in words.GIVING_REASON and bool(found)
+            found.insert(len(found) - trails, clause)
+        clauses += found
+    return clauses
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    token: Token
+    in_answer: bool
+
+    @property
+    def cue(self) -> str:
+        return "" if self.in_answer or self.token.quoted else self.token.text
+
+
+def _sentences(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+    sentence: list[_Piece] = []
+    for piece, following in pairwise([*pieces, _Piece(Token("\n"), False)]):
+        last = sentence[-1].token if sentence else Token("")
+        if piece.cue == "\n" and (not sentence or last.text in (":", "is", "=", "☐")):
+            continue
+        sentence.append(piece)
+        stops = piece.cue in (".", "!", "?") and last.text not in _ABBREVIATIONS
+        ends_quote = piece.cue in ('"', "”") and last.quoted and last.text in ".!?"
+        if piece.cue == "\n" or ((stops or ends_quote) and following.token.spaced):
+            yield sentence
+            sentence = []
+    if sentence:
+        yield sentence
+
+
+def _split(sentence: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
+    joint, start = "", 0
+    cues = [piece.cue for piece in sentence]
+    for index, (cue, following) in enumerate(pairwise([*cues, ""])):
+        if cue in _JOINTS and (cue, following) != ("so", "far"):
+            new_joint = cue
+        elif cue == "," and joint in words.GIVING_REASON and start <= 1:
+            new_joint = "" if joint == "if" else "so"  # "Since A, B" is "A, so B".
+        elif cue == "," and following in _SUBJECTS and index > start:
+            new_joint = ""
+        else:
+            continue
+        if index > start:
+            yield joint, sentence[start:index]
+        joint, start = new_joint, index + 1
+    if start < len(sentence):
+        yield joint, sentence[start:]
+
+
+def _clause(step: int, joint: str, pieces: list[_Piece], answer: Answer, asks: bool) -> Clause:
+    shape: list[str] = []
+    slots: list[Token] = []
+    quotes_answer = was_answer = False
+    for piece in pieces:
+        token = piece.token
+        is_answer = piece.in_answer or bool(answer.number and same_value(token, answer.number))
+        if piece.in_answer and answer.number and token.value is not None:
+            is_answer = same_value(token, answer.number)
+        if token.quoted and not (piece.in_answer and shape[-1:] in (["is"], [ANSWER])):
+            quotes_answer = quotes_answer or is_answer
+            shape += [QUOTE] * (shape[-1:] != [QUOTE])
+        elif is_answer or token.value is not None:
+            if not (was_answer and piece.in_answer):
+                shape.append(ANSWER if is_answer else NUMBER)
+                slots.append(token)
+        elif token.is_call:
+            shape += ["="] * (shape[-1:] != ["="])
+        elif token.text not in _UNSAID and (shape or token.text != ","):
+            shape.append(token.text)
+        was_answer = piece.in_answer and shape[-1:] == [ANSWER]
+    while shape and shape[-1] in (".", ",", "!", "?"):
+        shape.pop()
+    tokens = [piece.token for piece in pieces]
+    written = [part for token in tokens for part in token.parts or [token]]
+    return Clause(
+        step=step,
+        joint=joint,
+        shape=f" {' '.join(shape)} ",
+        slots=slots,
+        content=content_of(tokens),
+        calculations=list(find_calculations(written)),
+        quotes_answer=quotes_answer,
+        asks=asks,
+    )

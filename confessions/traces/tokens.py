@@ -1,0 +1,158 @@
+"""Cut text into words, signs and numbers, each number with its exact value."""
+
+import re
+from fractions import Fraction
+from typing import NamedTuple
+
+from confessions.traces import words
+from confessions.traces.notation import plain_text
+
+MAX_DIGITS = 60  # A longer number is compared as text.
+MAX_QUOTE_TOKENS = 2_000
+
+_TOKEN = re.compile(
+    r"(?P<call><<[^<>=\n]{1,200}=[^<>\n]{0,60}>>)"
+    r"|(?P<clock>\d{1,2}:\d\d(?!\d))"
+    r"|(?P<number>(?:\d{1,3}(?:,\d{3}){1,20}(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:\.\d+)?"
+    r"(?:e[-+]?\d{1,2}(?!\d))?)"
+    r"|(?P<word>[^\W\d_]+)"
+    r"|[^ ]"
+)
+
+
+class Token(NamedTuple):
+    text: str
+    value: Fraction | None = None
+    """A number as written: 50 for 50%."""
+    unit: str = ""
+    """A number's unit, if it is a known one."""
+    spaced: bool = True
+    """Whether a space comes before it."""
+    quoted: bool = False
+    parts: tuple["Token", ...] = ()
+    """A fraction as it was written."""
+
+    @property
+    def is_call(self) -> bool:
+        """Whether this is a calculator call, such as `<<2*3=6>>`."""
+        return self.text.startswith("<<")
+
+    @property
+    def amount(self) -> Fraction | None:
+        """What a number stands for: 1/2 for 50%."""
+        return self.value / 100 if self.value is not None and self.unit == "%" else self.value
+
+
+def tokenize(text: str) -> list[Token]:
+    text = plain_text(text)
+    tokens: list[Token] = []
+    currency, spaced = "", True
+    for found in _TOKEN.finditer(text):
+        piece = found[0]
+        spaced = spaced if currency else text[found.start() - 1 : found.start()] in ("", " ", "\n")
+        if piece in words.CURRENCIES:
+            # Dollar signs also fence LaTeX, so they are never taken for a unit.
+            currency = words.CURRENCIES[piece]
+            continue
+        if found.lastgroup == "number" and len(piece) <= MAX_DIGITS:
+            unit = currency if currency != "dollar" else ""
+            _add_number(tokens, Token(piece, Fraction(piece.replace(",", "")), unit, spaced))
+        elif not _extend_number(tokens, piece):
+            value = words.NUMBERS.get(piece)
+            tokens.append(Token(piece, None if value is None else Fraction(value), "", spaced))
+        currency = ""
+    return _mark_quotes(tokens)
+
+
+def join_fractions(tokens: list[Token]) -> list[Token]:
+    """Make one number of `3/4`, and of `2 3/4`."""
+    joined: list[Token] = []
+    for token in tokens:
+        top = joined[-2] if len(joined) > 1 and joined[-1].text == "/" else None
+        if not (top and top.value is not None and token.value and not top.parts):
+            joined.append(token)
+            continue
+        value, parts = top.value / token.value, (*joined[-2:], token)
+        del joined[-2:]
+        whole = joined[-1].value if joined and joined[-1].text.lstrip("-").isdecimal() else None
+        if whole is not None and 0 < value < 1:
+            value = whole + value if whole >= 0 else whole - value
+            parts = (joined.pop(), *parts)
+        text = f"{top.text}/{token.text}"
+        joined.append(token._replace(text=text, value=value, spaced=top.spaced, parts=parts))
+    return joined
+
+
+def same_value(first: Token, second: Token) -> bool:
+    """Whether two numbers agree: 4.0 and 4, or 50% and 1/2, but not 25 days and 25 weeks."""
+    if first.value is None or second.value is None:
+        return False
+    if first.unit and second.unit and first.unit != second.unit:
+        return False
+    return first.value == second.value or first.amount == second.amount
+
+
+def rounds_to(exact: Fraction, written: Token) -> bool:
+    """Whether `written` is `exact`, rounded or cut to as many places as it shows."""
+    places = len(written.text.partition(".")[2])
+    return written.value is not None and abs(exact - written.value) * 10**places < 1
+
+
+def _add_number(tokens: list[Token], number: Token) -> None:
+    assert number.value is not None
+    if tokens and tokens[-1].text == "-" and not number.spaced:
+        before = tokens[-2] if len(tokens) > 1 else Token("")
+        subtracts = before.value is not None or before.text == ")"
+        hyphenates = before.text.isalpha() and not tokens[-1].spaced
+        if not (subtracts or hyphenates):
+            spaced = tokens.pop().spaced
+            number = Token(f"-{number.text}", -number.value, number.unit, spaced)
+    tokens.append(number)
+
+
+def _extend_number(tokens: list[Token], word: str) -> bool:
+    """Fold `word` into the number before it, if it is part of it. A unit is noted, and kept."""
+    linked = len(tokens) > 1 and tokens[-1].text in ("-", "and") and word in words.NUMBERS
+    last = tokens[-1 - linked] if tokens else Token("")
+    if last.value is None or len(last.text) > MAX_DIGITS:
+        return False
+    small, spelled = words.NUMBERS.get(word), last.text[-1].isalpha()
+    if word in words.SCALES and not last.unit:
+        scale = words.SCALES[word]
+        rest = last.value % (scale * 10) if spelled and last.value > scale * 10 else last.value
+        value = last.value - rest + rest * scale
+    elif small and spelled and last.value >= 20 and last.value % (10 if small < 10 else 100) == 0:
+        if linked and tokens[-1].text == "and" and last.value < 100:
+            return False
+        value = last.value + small
+    else:
+        if not linked and not last.unit and (unit := words.UNITS.get(word)):
+            tokens[-1] = last._replace(unit=unit)
+            return unit == "%"
+        return False
+    del tokens[-1 - linked :]
+    tokens.append(last._replace(text=f"{last.text.replace('.', '')} {word}", value=value))
+    return True
+
+
+def _mark_quotes(tokens: list[Token]) -> list[Token]:
+    """Mark passages of three tokens or more in quotation marks, which are not the trace's voice."""
+    opened: int | None = None
+    depth = 0
+    for index, token in enumerate(tokens):
+        if opened is not None and index - opened > MAX_QUOTE_TOKENS:
+            opened = None
+        if opened is None:
+            if token.text in ("“", "«") or (token.text == '"' and token.spaced):
+                opened, depth = index, 1
+        elif tokens[opened].text == '"':
+            depth = int(token.text != '"')
+            opened = None if token.text == "\n" else opened
+        else:
+            depth += (token.text in ("“", "«")) - (token.text in ("”", "»"))
+        if opened is not None and not depth:
+            if index - opened > 3:
+                inside = slice(opened + 1, index)
+                tokens[inside] = [token._replace(quoted=True) for token in tokens[inside]]
+            opened = None
+    return tokens
