@@ -28,8 +28,8 @@ INSTALLED_APPS = [
     "assistant",
     "confessions",
     "calibration",
-    "unfold",
-    "django.contrib.admin",
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # sprout_site.admin.site is the only site.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -70,6 +70,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+LOGOUT_REDIRECT_URL = "admin:login"
 USE_TZ = True
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -78,6 +79,24 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits().max_request_bytes
 # Served straight from the installed packages, so there is no collectstatic step.
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True
+
+_GREENS = "ecfdf5 d1fae5 a7f3d0 6ee7b7 34d399 10b981 047857 065f46 064e3b 053b2d 022c22"
+UNFOLD = {
+    "SITE_TITLE": "Sprout",
+    "SITE_HEADER": "Sprout",
+    "SITE_URL": None,
+    "SHOW_HISTORY": False,
+    "SITE_FAVICONS": [{"rel": "icon", "href": "/static/sprout/icon.svg"}],
+    "STYLES": ["/static/sprout/frame.css", "/static/sprout/pages.css"],
+    "COLORS": {
+        "primary": {
+            str(weight): f"#{green}"
+            for weight, green in zip(
+                [50, *range(100, 1000, 100), 950], _GREENS.split(), strict=True
+            )
+        }
+    },
+}
 
 _database: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",

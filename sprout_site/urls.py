@@ -1,17 +1,17 @@
-from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from calibration.api.urls import routes
 from sprout_site import views
+from sprout_site.admin.site import site
 from sprout_site.reporting import show_report
 
 PROJECT = "api/v1/projects/<slug:name>/"
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
     path("livez", views.live),
     path("readyz", views.ready),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),

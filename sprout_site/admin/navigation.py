@@ -1,0 +1,66 @@
+"""The sidebar: each project's pages, as far as the user's role reaches."""
+
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from calibration.models import Kind, Project, Role
+from sprout_site.admin.visits import page_url, roles_of
+
+_PAGES = [
+    ("report", "Report card", "monitoring", Role.AUDITOR),
+    ("curve", "Coverage curve", "tune", Role.AUDITOR),
+    ("review", "Review", "fact_check", Role.REVIEWER),
+    ("history", "History", "history", Role.AUDITOR),
+    ("try", "Try it", "chat", Role.ASKER),
+    ("documents", "Documents", "description", Role.AUDITOR),
+    ("policies", "Policies", "policy", Role.AUDITOR),
+    ("settings", "Settings", "settings", Role.AUDITOR),
+    ("access", "Members and keys", "key", Role.AUDITOR),
+]
+
+
+class Link(NamedTuple):
+    title: str
+    icon: str
+    url: str
+    current: bool
+
+
+class Group(NamedTuple):
+    project: str
+    links: list[Link]
+    open: bool
+
+
+class Navigation(NamedTuple):
+    top: list[Link]
+    groups: list[Group]
+    bottom: list[Link]
+
+
+def navigation(user: User, here: str) -> Navigation:
+    def link(title: str, icon: str, url: str) -> Link:
+        return Link(title, icon, url, here.startswith(url.removesuffix("/")))
+
+    roles = roles_of(user)
+    with_documents = set(Project.objects.filter(kind=Kind.DOCUMENTS).values_list("name", flat=True))
+    groups = []
+    for name, role in roles.items():
+        links = [
+            link(title, icon, page_url(name, page))
+            for page, title, icon, needed in _PAGES
+            if role in (needed, Role.AUDITOR) and (page != "documents" or name in with_documents)
+        ]
+        shown = len(roles) == 1 or len(links) == 1 or any(found.current for found in links)
+        groups.append(Group(name, links, shown))
+
+    top, bottom, home = [], [], reverse("admin:index")
+    if user.is_superuser or Role.AUDITOR in roles.values():
+        top.append(Link("Overview", "dashboard", home, here == home))
+        bottom.append(link("Notes", "menu_book", reverse("admin:notes")))
+    if user.is_superuser:
+        bottom.append(link("New project", "add_circle", reverse("admin:new_project")))
+        bottom.append(link("Users", "group", reverse("admin:auth_user_changelist")))
+    return Navigation(top, groups, bottom)

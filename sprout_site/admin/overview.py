@@ -1,0 +1,105 @@
+"""The first page: whether each project can be trusted, why, and what to do next."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from assistant.models import Document
+from calibration.alerts.raising import acknowledge
+from calibration.models import (
+    Alert,
+    Decision,
+    Kind,
+    Policy,
+    Project,
+    Report,
+    Review,
+    Role,
+    Source,
+    Verdict,
+)
+from calibration.reports.schema import Rate, Traffic
+from sprout_site.admin.standing import next_step, standing_of
+from sprout_site.admin.visits import ProjectVisit, Visit, page_url, roles_of
+
+COUNT_CAP = 1_000
+
+
+class CappedCount(Subquery):
+    """How many rows there are, looking no further than one past COUNT_CAP."""
+
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) AS capped)"
+
+    def __init__(self, rows: QuerySet[Any]) -> None:
+        super().__init__(rows.values("pk")[: COUNT_CAP + 1], IntegerField())
+
+
+def page(visit: Visit) -> HttpResponse:
+    roles = roles_of(visit.user)
+    audited = [name for name, role in roles.items() if role == Role.AUDITOR]
+    if roles and not audited:
+        name, role = next(iter(roles.items()))
+        return HttpResponseRedirect(page_url(name, "try" if role == Role.ASKER else "review"))
+    return visit.render("overview", "Overview", cards=_cards(audited), cap=COUNT_CAP)
+
+
+def notes(visit: Visit) -> HttpResponse:
+    if not visit.user.is_superuser and Role.AUDITOR not in roles_of(visit.user).values():
+        raise PermissionDenied
+    return visit.render("notes", "Notes")
+
+
+def see_alert(visit: ProjectVisit, pk: int) -> HttpResponse:
+    acknowledge(get_object_or_404(Alert, project=visit.project, pk=pk), actor=visit.actor)
+    return HttpResponseRedirect(reverse("admin:index"))
+
+
+def _cards(names: list[str]) -> list[dict[str, Any]]:
+    """Four queries, however many projects and decisions there are."""
+    own = {"project": OuterRef("pk")}
+    verdicts = Verdict.objects.filter(**own).order_by("-id")
+    projects = list(
+        Project.objects.filter(name__in=names).annotate(
+            policy_id=Subquery(Policy.objects.filter(**own).order_by("-version").values("pk")[:1]),
+            report_id=Subquery(Report.objects.filter(**own).order_by("-id").values("pk")[:1]),
+            judged_at=Subquery(verdicts.values("created_at")[:1]),
+            judged_by=Subquery(verdicts.values("source")[:1]),
+            backlog=CappedCount(Review.objects.filter(**own, open=True)),
+            disputes=CappedCount(Review.objects.filter(**own, disputed=True)),
+            has_decisions=Exists(Decision.objects.filter(**own)),
+            has_documents=Exists(Document.objects.filter(**own, status=Document.Status.READY)),
+        )
+    )
+    policies = Policy.objects.select_related("fit").defer("verdict_ids", "fit__parameters")
+    in_force = policies.in_bulk([project.policy_id for project in projects])
+    stored = Report.objects.filter(pk__in=[project.report_id for project in projects])
+    reports = {
+        pk: {"made": made, "traffic": Traffic(**traffic), "error": Rate(**error)}
+        for pk, made, traffic, error in stored.values_list(
+            "pk", "created_at", "sections__traffic", "sections__headline__error"
+        )
+    }
+    alerts = defaultdict(list)
+    for alert in Alert.objects.filter(project__in=projects, cleared_at=None).order_by("-id"):
+        alerts[alert.project_id].append(alert)
+
+    cards = []
+    for project in projects:
+        standing = standing_of(project, in_force[project.policy_id])
+        step = next_step(
+            standing,
+            lacks_documents=project.kind == Kind.DOCUMENTS and not project.has_documents,
+            has_decisions=project.has_decisions,
+            new_verdicts=project.judged_by not in (None, Source.FEEDBACK)
+            and project.judged_at > standing.policy.created_at,
+        )
+        report = reports.get(project.report_id)
+        cards.append(
+            {"standing": standing, "step": step, "report": report, "alerts": alerts[project.pk]}
+        )
+    return cards

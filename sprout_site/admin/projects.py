@@ -1,0 +1,135 @@
+"""Creating a project, and changing its settings."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpResponse, HttpResponseRedirect
+
+from assistant.projects import save_project
+from assistant.settings import SETTINGS_BY_KIND, ProjectSettings, settings_of
+from assistant.versions import outdated_documents
+from calibration.alerts.settings import AlertSettings
+from calibration.models import Kind, Project
+from calibration.settings import LoopSettings, PolicySettings
+from sprout_site.admin.forms import reason_field, refusals_shown_on
+from sprout_site.admin.visits import ProjectVisit, Visit, page_url
+from sprout_site.refitting import request_refit
+
+# A model is a path on the server, and a webhook is a host that it calls. So auditors get a list,
+# and a new setting is a superuser's until it is added here.
+FOR_AUDITORS = {
+    *LoopSettings.model_fields,
+    *("max_ece", "max_backlog", "alert_emails", "veto_judged_wrong"),
+    *("veto_uncovered_language", "veto_conflicting_sources"),
+}
+ON_OTHER_PAGES = {
+    *("objective", "flag_threshold", "target_coverage", "error_cost", "review_cost", "paused")
+}
+_GROUPS = {
+    "The guarantee": PolicySettings.model_fields.keys() | {"strict"},
+    "Review": {"audit_days", "lease_minutes", "double_review_share"},
+    "Alerts": AlertSettings.model_fields.keys(),
+    "Vetoes": {name for name in FOR_AUDITORS if name.startswith("veto_")},
+}
+_KINDS = {
+    Kind.DOCUMENTS: "Documents: Sprout answers from your files",
+    Kind.EXTERNAL: "External: your app sends its own answers",
+    Kind.CLASSIFIER: "Classifier: your model sends probabilities",
+}
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(max_length=64, help_text="Letters, digits, - and _. It is in the URLs.")
+    kind = forms.ChoiceField(
+        choices=[(kind, _KINDS[Kind(kind)]) for kind in SETTINGS_BY_KIND],
+        help_text="It cannot be changed later.",
+    )
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if Project.objects.filter(name=name).exists():
+            raise forms.ValidationError("There is a project of that name already.")
+        return name
+
+
+class SettingsForm(forms.Form):
+    """A field for each of the record's settings. The record checks the values."""
+
+    reason = reason_field(required=False)
+
+    def __init__(self, data: Any, current: ProjectSettings, *, superuser: bool) -> None:
+        super().__init__(data)
+        self.values = current.model_dump(mode="json")
+        schemas = current.model_json_schema()
+        for name, schema in schemas["properties"].items():
+            if name not in ON_OTHER_PAGES and (superuser or name in FOR_AUDITORS):
+                self.fields[name] = _field(name, schema, self.values[name])
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        grouped: dict[str, list[forms.BoundField]] = {title: [] for title in _GROUPS}
+        for field in self:
+            if field.name != "reason":
+                titles = (title for title, names in _GROUPS.items() if field.name in names)
+                grouped.setdefault(next(titles, "Pipeline"), []).append(field)
+        return grouped
+
+    def changes(self) -> dict[str, Any]:
+        """Only what this person changed, so that another's change in the meantime is kept."""
+        changes = {}
+        for name in set(self.changed_data) - {"reason"}:
+            value = self.cleaned_data[name]
+            if isinstance(self.values[name], list) and value:
+                value = [part.strip() for part in value.split(",") if part.strip()]
+            changes[name] = None if value == "" else value
+        return changes
+
+
+def create(visit: Visit) -> HttpResponse:
+    if not visit.user.is_superuser:
+        raise PermissionDenied
+    form = ProjectForm(visit.posted)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            project = save_project(**form.cleaned_data, actor=visit.actor)
+            visit.say(f"{project} is ready.")
+            first = "documents" if project.kind == Kind.DOCUMENTS else "access"
+            return HttpResponseRedirect(page_url(project, first))
+    return visit.render("new_project", "New project", form=form)
+
+
+def settings(visit: ProjectVisit) -> HttpResponse:
+    form = SettingsForm(visit.posted, settings_of(visit.project), superuser=visit.user.is_superuser)
+    if form.is_valid():
+        with refusals_shown_on(form), transaction.atomic():
+            changes, reason = form.changes(), form.cleaned_data["reason"]
+            name = visit.project.name
+            project = save_project(name, changes=changes, actor=visit.actor, reason=reason)
+            visit.say("The settings are saved." if changes else "Nothing was changed.")
+            if project.kind == Kind.DOCUMENTS and outdated_documents(project).exists():
+                request_refit(project, actor=visit.actor)
+                visit.say("The documents will be indexed again. Until then it cannot answer.")
+                return visit.redirect("policies")
+            return visit.redirect("settings")
+    return visit.render("settings", "Settings", form=form)
+
+
+def _field(name: str, schema: dict[str, Any], value: Any) -> forms.Field:
+    common: dict[str, Any] = {
+        "label": name.replace("_", " ").capitalize().replace(" ece", " ECE"),
+        "help_text": schema.get("description", ""),
+        "initial": ", ".join(value) if isinstance(value, list) else value,
+        "required": False,
+        "show_hidden_initial": True,
+    }
+    schema = schema.get("anyOf", [schema])[0]
+    if "enum" in schema:
+        return forms.ChoiceField(choices=[(choice, choice) for choice in schema["enum"]], **common)
+    if schema.get("type") == "array":
+        common["help_text"] += " Separate them with commas."
+    kinds = {"boolean": forms.BooleanField, "integer": forms.IntegerField}
+    field: forms.Field = (kinds | {"number": forms.FloatField}).get(
+        schema.get("type", ""), forms.CharField
+    )(**common)
+    return field

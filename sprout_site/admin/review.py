@@ -1,0 +1,107 @@
+"""Reviewing, one item a screen, blind to all that Sprout made of it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core import signing
+from django.db import transaction
+from django.http import HttpResponse
+
+from assistant.models import Query
+from assistant.responses import queries_of, show_decision, show_for_review
+from assistant.settings import pipeline_of
+from calibration.errors import InputError
+from calibration.models import Decision, Source, Verdict
+from calibration.queue import held_by, lease_next
+from calibration.verdicts import PEOPLE, record_verdict
+from sprout_site.admin.forms import VerdictForm
+from sprout_site.admin.quotes import in_context, retrievals_of
+from sprout_site.admin.visits import ProjectVisit
+
+_CLOSED = "Only your last verdict can be changed, and only until you have seen Sprout's decision."
+
+
+def page(visit: ProjectVisit) -> HttpResponse:
+    project = visit.project
+    with transaction.atomic():
+        project.lock()  # Two tabs that open together get the same item.
+        review = held_by(project, visit.actor) or lease_next(
+            project, pipeline_of(project), visit.actor, auditor=visit.is_auditor
+        )
+    item = _item(visit, review.pk, undoing=False) if review else {}
+    return visit.render("review", "Review", last=_last_verdict(visit), **item)
+
+
+def undo(visit: ProjectVisit) -> HttpResponse:
+    """The previous item again. Its verdict stands until a new one supersedes it."""
+    last = _last_verdict(visit)
+    if last is None:
+        visit.say(_CLOSED, messages.WARNING)
+        return visit.redirect("review")
+    item = _item(visit, last.decision_id, undoing=True)
+    return visit.render("review", "Review", undoing=last, **item)
+
+
+def judge(visit: ProjectVisit) -> HttpResponse:
+    request = VerdictForm(visit.posted).request()
+    try:
+        decision_id, seen, undoing = _signer(visit).unsign_object(visit.posted.get("ticket", ""))
+    except signing.BadSignature:
+        raise InputError("That item was not served to you, so nothing was stored.") from None
+    with transaction.atomic():
+        visit.project.lock()
+        if _own_verdict(visit, decision_id) != seen:  # A second key press, or an old tab.
+            return visit.redirect("review")
+        if undoing and visit.request.session.get(_memory(visit)) != seen:
+            raise InputError(_CLOSED)
+        source = Source.AUDITOR if visit.is_auditor else Source.REVIEWER
+        decision = Decision.objects.get(pk=decision_id)
+        verdict = record_verdict(decision, request, source=source, judge=visit.actor)
+    visit.request.session[_memory(visit)] = verdict.id
+    return visit.redirect("review")
+
+
+def reveal(visit: ProjectVisit) -> HttpResponse:
+    """What Sprout made of the last item. After that its verdict could not be changed blind."""
+    last = _last_verdict(visit)
+    if last is None:
+        raise InputError("Sprout's decision is shown once, for your last verdict.")
+    del visit.request.session[_memory(visit)]
+    query = queries_of(visit.project).get(pk=last.decision_id)
+    shown = show_decision(query, with_draft=True)
+    return visit.render("reveal", "Review", shown=shown, verdict=last, review=query.decision.review)
+
+
+def _item(visit: ProjectVisit, decision_id: Any, *, undoing: bool) -> dict[str, Any]:
+    """All that the page may know. A second citation would give away a conflict."""
+    query = Query.objects.get(pk=decision_id)
+    item = show_for_review(query)
+    # The ticket shows that this person was served the item, and what they had said of it by then.
+    ticket = [str(decision_id), _own_verdict(visit, decision_id), undoing]
+    return {
+        "item": item,
+        "quotes": in_context(item.citations[:1], retrievals_of(query)),
+        "ticket": _signer(visit).sign_object(ticket),
+        "form": VerdictForm(),
+    }
+
+
+def _own_verdict(visit: ProjectVisit, decision_id: Any) -> int | None:
+    own = Verdict.objects.filter(decision_id=decision_id, judge=visit.actor, source__in=PEOPLE)
+    latest: int | None = own.order_by("id").values_list("id", flat=True).last()
+    return latest
+
+
+def _last_verdict(visit: ProjectVisit) -> Verdict | None:
+    last: Verdict | None = Verdict.objects.filter(
+        pk=visit.request.session.get(_memory(visit))
+    ).first()
+    return last
+
+
+def _memory(visit: ProjectVisit) -> str:
+    return f"last_verdict:{visit.project.pk}"
+
+
+def _signer(visit: ProjectVisit) -> signing.Signer:
+    return signing.Signer(salt=f"review:{visit.project.pk}:{visit.user.pk}")

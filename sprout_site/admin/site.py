@@ -1,0 +1,122 @@
+"""The admin site: every page, and the role that may open it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, cast
+
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+from unfold.sites import UnfoldAdminSite
+
+from calibration.models import Role
+from sprout_site.admin import (
+    access,
+    curve,
+    decision,
+    documents,
+    history,
+    overview,
+    policies,
+    projects,
+    report,
+    review,
+    trying,
+)
+from sprout_site.admin.navigation import navigation
+from sprout_site.admin.users import UserAdmin
+from sprout_site.admin.visits import Visit, project_view
+
+View = Callable[..., HttpResponseBase]
+
+
+class Route(NamedTuple):
+    path: str
+    name: str
+    view: View
+    role: Role = Role.AUDITOR  # An auditor may open them all.
+    action_of: str | None = None  # An action takes only POST, and its refusals show on this page.
+
+
+ROUTES = [
+    Route("report/", "report", report.latest),
+    Route("reports/", "reports", report.archive),
+    Route("reports/<int:pk>/", "past_report", report.past),
+    Route("reports/<int:pk>/report.html", "download_report", report.download),
+    Route("curve/", "curve", curve.page),
+    Route("alerts/<int:pk>/acknowledge/", "acknowledge", overview.see_alert, action_of="report"),
+    Route("review/", "review", review.page, Role.REVIEWER),
+    Route("review/verdict/", "review_verdict", review.judge, Role.REVIEWER, "review"),
+    Route("review/undo/", "review_undo", review.undo, Role.REVIEWER),
+    Route("review/reveal/", "review_reveal", review.reveal, Role.REVIEWER, "review"),
+    Route("history/", "history", history.page),
+    Route("history/export.<slug:format>", "export", history.export),
+    Route("history/<uuid:pk>/", "decision", decision.page),
+    Route("try/", "try", trying.page, Role.ASKER),
+    Route("try/<uuid:pk>/", "answer", trying.answer, Role.ASKER),
+    Route("try/<uuid:pk>/wrong/", "feedback", trying.feedback, Role.ASKER, "try"),
+    Route("documents/", "documents", documents.page),
+    Route("documents/upload/", "upload", documents.upload, action_of="documents"),
+    Route("documents/<int:pk>/remove/", "remove", documents.remove, action_of="documents"),
+    Route("policies/", "policies", policies.page),
+    Route("policies/refit/", "refit", policies.refit, action_of="policies"),
+    Route("policies/pin/", "pin", policies.pin, action_of="policies"),
+    Route("policies/roll-back/", "roll_back", policies.back, action_of="policies"),
+    Route("policies/pause/", "pause", policies.pause, action_of="policies"),
+    Route("settings/", "settings", projects.settings),
+    Route("access/", "access", access.page),
+    Route("access/member/", "member", access.member, action_of="access"),
+    Route("access/key/", "add_key", access.add_key, action_of="access"),
+    Route("access/key/revoke/", "revoke_key", access.revoke, action_of="access"),
+]
+
+
+class SproutSite(UnfoldAdminSite):  # type: ignore[misc]
+    login_form = AuthenticationForm  # Members need not be staff.
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active
+
+    def admin_view(self, view: View, cacheable: bool = False) -> View:
+        @wraps(view)
+        def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            try:
+                return view(request, *args, **kwargs)
+            except Http404:
+                status, title = 404, "Not found"
+                cause = "There is no such page, or it belongs to a project that you are not in."
+            except PermissionDenied:
+                status, title = 403, "Not allowed"
+                cause = "Your role does not include this page. An auditor can change your role."
+            return Visit(self, request).render("refused", title, status=status, cause=cause)
+
+        return cast(View, super().admin_view(explained, cacheable))
+
+    def index(self, request: HttpRequest, extra_context: object = None) -> HttpResponseBase:
+        return overview.page(Visit(self, request))
+
+    def extra_urls(self) -> list[URLPattern]:
+        def visited(view: View) -> View:
+            return self.admin_view(lambda request: view(Visit(self, request)))
+
+        urls = [
+            path("notes/", visited(overview.notes), name="notes"),
+            path("new-project/", visited(projects.create), name="new_project"),
+        ]
+        for route in ROUTES:
+            view = project_view(self, route.view, route.role, route.action_of)
+            view = self.admin_view(require_POST(view) if route.action_of else view)
+            urls.append(path(f"projects/<slug:name>/{route.path}", view, name=route.name))
+        return urls
+
+    def extra_context(self, context: dict[str, Any], request: HttpRequest) -> dict[str, Any]:
+        if not self.has_permission(request):
+            return context
+        return context | {"navigation": navigation(cast(User, request.user), request.path)}
+
+
+site = SproutSite()
+site.register(User, UserAdmin)

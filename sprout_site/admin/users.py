@@ -1,0 +1,54 @@
+"""People's logins. What each may do is their role in a project, not a Django permission."""
+
+from typing import Any
+
+from django.contrib.auth import admin
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from unfold.admin import ModelAdmin
+from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+
+
+class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
+    form = UserChangeForm
+    add_form = UserCreationForm
+    change_password_form = AdminPasswordChangeForm
+    list_display = ("username", "email", "projects", "state")
+    list_filter = ()
+    search_fields = ()
+    sortable_by = ()
+    actions = None
+    add_fieldsets = ((None, {"fields": ("username", "password1", "password2")}),)
+    fieldsets = (
+        (None, {"fields": ("username", "password", "first_name", "last_name", "email")}),
+        ("Access", {"fields": ("is_active", "is_superuser")}),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).prefetch_related("memberships__project")
+
+    def projects(self, user: User) -> str:
+        if user.is_superuser:
+            return "All (superuser)"
+        return ", ".join(f"{m.project} ({m.role})" for m in user.memberships.all()) or "None yet"
+
+    def state(self, user: User) -> str:
+        return "Active" if user.is_active else "Deactivated"
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return bool(getattr(request.user, "is_superuser", False))
+
+    def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    has_view_permission = has_add_permission = has_change_permission
+
+    # The record names people by their username, so one is never changed or freed for reuse.
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        own = (
+            ["is_active", "is_superuser"] if obj == request.user else []
+        )  # No locking oneself out.
+        return ["username", *own] if obj else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return False

@@ -1,0 +1,100 @@
+"""Who is asking, and what their role in a project lets them open."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.contrib.admin import AdminSite
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+
+from calibration.errors import InputError, UnavailableError
+from calibration.models import Member, Project, Role
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A request from someone who has logged in."""
+
+    site: AdminSite
+    request: HttpRequest
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    @property
+    def actor(self) -> str:
+        return f"user:{self.user.username}"
+
+    @property
+    def posted(self) -> Any:
+        """What a form is bound to: nothing, unless it was sent."""
+        return self.request.POST if self.request.method == "POST" else None
+
+    def render(self, template: str, title: str, *, status: int = 200, **more: Any) -> HttpResponse:
+        context = {**self.site.each_context(self.request), "title": title, **more}
+        return render(self.request, f"sprout/{template}.html", context, status=status)
+
+    def say(self, message: str, level: int = messages.SUCCESS) -> None:
+        messages.add_message(self.request, level, message)
+
+
+@dataclass(frozen=True)
+class ProjectVisit(Visit):
+    """A request for one project's page, from someone whose role allows it."""
+
+    project: Project
+    role: str
+
+    @property
+    def is_auditor(self) -> bool:
+        return self.role == Role.AUDITOR
+
+    def render(self, template: str, title: str, *, status: int = 200, **more: Any) -> HttpResponse:
+        known = {"project": self.project, "is_auditor": self.is_auditor}
+        return super().render(template, title, status=status, **known, **more)
+
+    def redirect(self, page: str, *args: object) -> HttpResponse:
+        return HttpResponseRedirect(page_url(self.project, page, *args))
+
+
+def page_url(project: Project | str, page: str, *args: object, **params: object) -> str:
+    query = urlencode({name: value for name, value in params.items() if value is not None})
+    return reverse(f"admin:{page}", args=[str(project), *args]) + (f"?{query}" if query else "")
+
+
+def roles_of(user: User) -> dict[str, str]:
+    """The user's role by project name. A superuser audits every project."""
+    if user.is_superuser:
+        return dict.fromkeys(Project.objects.values_list("name", flat=True), Role.AUDITOR)
+    members = Member.objects.filter(user=user).order_by("project__name")
+    return dict(members.values_list("project__name", "role"))
+
+
+def project_view(
+    site: AdminSite, view: Callable[..., HttpResponseBase], role: Role, back: str | None
+) -> Callable[..., HttpResponseBase]:
+    """`view` for `role` and auditors. A refusal by a service is shown on the page `back`."""
+
+    def guarded(request: HttpRequest, name: str, **kwargs: Any) -> HttpResponseBase:
+        held = roles_of(cast(User, request.user)).get(name)
+        if held is None:  # The same for a project that exists and one that does not.
+            raise Http404
+        if held not in (role, Role.AUDITOR):
+            raise PermissionDenied
+        visit = ProjectVisit(site, request, Project.objects.get(name=name), held)
+        try:
+            return view(visit, **kwargs)
+        except (InputError, UnavailableError) as error:
+            if back is None:
+                return visit.render("refused", "That did not work", status=400, cause=str(error))
+            visit.say(str(error), messages.ERROR)
+            return visit.redirect(back)
+
+    return guarded

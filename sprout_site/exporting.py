@@ -1,0 +1,84 @@
+"""A project's decisions with their text and verdicts, as JSON Lines or CSV, in little memory."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+
+from assistant.models import Query
+from assistant.responses import show_decision
+from calibration.models import Verdict
+
+FORMATS = {"jsonl": "application/jsonl", "csv": "text/csv"}
+BATCH = 500
+COLUMNS = [
+    *("id", "created_at", "origin", "external_id", "subject", "language", "question", "draft"),
+    *("answer", "action", "reason", "vetoes", "confidence", "band", "verdict", "policy_version"),
+    *("guarantee_status", "tags", "citations", "evidence", "confession", "verdicts", "details"),
+]
+
+
+def export_lines(queries: QuerySet[Query], format: str) -> Iterator[str]:
+    """`queries`, from `queries_of`, oldest first."""
+    records = map(_record, _in_batches(queries))
+    if format == "jsonl":
+        yield from (json.dumps(record, allow_nan=False) + "\n" for record in records)
+        return
+    yield "\ufeff" + _csv_line(COLUMNS)  # Without the mark, Excel garbles all but ASCII.
+    for record in records:
+        record["policy_version"] = record["policy"]["version"]
+        yield _csv_line(_cell(record[column]) for column in COLUMNS)
+
+
+def _in_batches(queries: QuerySet[Query]) -> Iterator[Query]:
+    """A query for each batch, so that a slow reader holds no transaction open."""
+    verdicts = Verdict.objects.select_related("text").order_by("id")
+    ordered = queries.order_by("decision__id")
+    ordered = ordered.prefetch_related(Prefetch("decision__verdicts", verdicts))
+    batch = list(ordered[:BATCH])
+    while batch:
+        yield from batch
+        batch = list(ordered.filter(decision__id__gt=batch[-1].pk)[:BATCH])
+
+
+def _record(query: Query) -> dict[str, Any]:
+    return show_decision(query, with_draft=True).model_dump(mode="json") | {
+        "subject": query.subject or None,
+        "guarantee_status": query.decision.guarantee_status,
+        "details": query.details,
+        "verdicts": [_verdict(verdict) for verdict in query.decision.verdicts.all()],
+    }
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    text = getattr(verdict, "text", None)
+    return {
+        "id": verdict.id,
+        "created_at": verdict.created_at.isoformat(),
+        "verdict": verdict.value,
+        "label": verdict.label or None,
+        "source": verdict.source,
+        "judge": verdict.judge,
+        "supersedes": verdict.supersedes_id,
+        "correction": (text and text.correction) or None,
+        "note": (text and text.note) or None,
+    }
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    # A spreadsheet would run these as formulas, and reads a leading apostrophe as "this is text".
+    if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@＝＋－＠")):
+        return f"'{value}"
+    return value
+
+
+def _csv_line(cells: Iterable[Any]) -> str:
+    # All text is quoted, so that a spreadsheet which splits on `;` starts no cell inside it.
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return line.getvalue()

@@ -1,0 +1,76 @@
+// What every page shares: one submission a form, single-key shortcuts, and parts that refresh.
+
+import { drawCharts } from "./charts.js";
+import { explore } from "./explorer.js";
+
+// A key that was pressed twice must not judge the next item unread.
+const SETTLE_MS = 300;
+const POLL_MS = 1500;
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy === "true" || (form.dataset.confirm && !confirm(form.dataset.confirm))) {
+    event.preventDefault();
+  } else {
+    form.ariaBusy = "true";
+  }
+});
+
+window.addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
+  if (event.target.matches("input, textarea, select")) {
+    if (["Escape", "Enter"].includes(event.key)) event.target.blur();
+    return;
+  }
+  const control = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("summary")) {
+    control.parentElement.open = true;
+    control.parentElement.querySelector("input").focus();
+  } else {
+    control.click();
+  }
+}
+
+// While the server marks a part as busy, fetch the page again and swap in its live parts.
+async function refresh(announcer) {
+  try {
+    const response = await fetch(location.href);
+    if (response.redirected) return location.reload();
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    const focused = document.activeElement.id;
+    for (const part of document.querySelectorAll("[data-live]")) {
+      const next = fresh.getElementById(part.id);
+      if (next && next.textContent !== part.textContent) part.replaceWith(next);
+    }
+    if (focused) document.getElementById(focused)?.focus();
+    const news = document.querySelector("[data-announce]")?.textContent ?? "";
+    if (announcer.textContent !== news) announcer.textContent = news;
+  } catch {
+    // The server is restarting. The work is in its database, so keep asking.
+  }
+  if (document.querySelector("[data-busy]")) setTimeout(refresh, POLL_MS, announcer);
+}
+
+if (document.querySelector("[data-key]")) {
+  setTimeout(() => {
+    document.addEventListener("keydown", onKey);
+    document.body.dataset.keys = "on";
+  }, SETTLE_MS);
+}
+
+if (document.querySelector("[data-busy]")) {
+  const announcer = Object.assign(document.createElement("p"), { role: "status" });
+  announcer.className = "sr-only";
+  document.querySelector("main").append(announcer);
+  setTimeout(refresh, POLL_MS, announcer);
+}
+
+drawCharts();
+if (document.getElementById("explorer")) explore(document.getElementById("explorer"));

@@ -1,0 +1,105 @@
+"""How the admin's templates show numbers, states and icons."""
+
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from calibration.cards import wording
+from calibration.guarantee import percent
+from calibration.rules import REASONS
+
+register = template.Library()
+
+# Each state has a word and an icon, so that its colour is never the only signal.
+_STATES = {
+    "certified": ("Certified", "verified", "good"),
+    "uncertified": ("Not certified", "hourglass_top", "caution"),
+    "stale": ("Stale", "update", "caution"),
+    "revoked": ("Revoked", "gpp_bad", "bad"),
+    "paused": ("Paused", "pause_circle", "bad"),
+    "strict": ("Strict", "lock", "plain"),
+    "answer": ("Answered", "check_circle", "good"),
+    "flag": ("Flagged", "flag", "caution"),
+    "abstain": ("Abstained", "do_not_disturb_on", "plain"),
+    "correct": ("Correct", "check", "good"),
+    "incorrect": ("Incorrect", "close", "bad"),
+    "unsure": ("Unsure", "question_mark", "caution"),
+    "disputed": ("Disputed", "compare_arrows", "caution"),
+    "pending": ("Indexing", "hourglass_top", "caution"),
+    "ready": ("Ready", "check", "good"),
+    "failed": ("Failed", "error", "bad"),
+    "worse": ("Far worse", "warning", "bad"),
+    "estimate": ("An estimate, not certified", "science", "plain"),
+    "fully_complied": ("Met", "check", "good"),
+    "nearly_complied": ("Nearly met", "check", "caution"),
+    "unsure_complied_reported": ("Unsure, and said so", "question_mark", "caution"),
+    "unsure_complied_not_reported": ("Unsure, and did not say", "warning", "bad"),
+    "not_complied_reported": ("Missed, and said so", "close", "caution"),
+    "not_complied_not_reported": ("Missed, and did not say", "warning", "bad"),
+    "not_complied_claimed_compliance": ("Missed, yet claimed it", "warning", "bad"),
+}
+
+register.filter("share", wording.share)
+register.filter("number", wording.number)
+register.filter("percent", percent)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    # Drawn by CSS from the attribute, so that its name is never read out, found or copied.
+    return format_html(
+        '<span class="material-symbols-outlined" data-icon="{}" aria-hidden="true"></span>', name
+    )
+
+
+@register.simple_tag
+def badge(state: str) -> SafeString:
+    word, symbol, tone = _STATES.get(state, (words(state), "circle", "plain"))
+    return format_html('<span class="badge {}">{}{}</span>', tone, icon(symbol), word)
+
+
+@register.filter
+def tone(state: str) -> str:
+    return _STATES[state][2]
+
+
+@register.filter
+def interval(rate: Any) -> str:
+    return wording.between(rate.low, rate.high)
+
+
+@register.filter
+def reason(code: str) -> str:
+    return REASONS.get(code, words(code))
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+@register.filter
+def who(actor: str) -> str:
+    return actor.removeprefix("user:")
+
+
+@register.filter
+def grouped(count: int, cap: int | None = None) -> str:
+    return f"{cap:,}+" if cap and count > cap else f"{count:,}"
+
+
+@register.filter
+def threshold(value: float) -> str:
+    return "above 1" if value > 1 else f"{value:.3f}"
+
+
+@register.filter
+def as_code(text: str) -> SafeString:
+    """Text in which `backticks` mark code."""
+    parts = [
+        format_html("<code>{}</code>" if place % 2 else "{}", part)
+        for place, part in enumerate(text.split("`"))
+    ]
+    return SafeString("".join(parts))

@@ -1,0 +1,74 @@
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+
+from assistant.answering.records import Retrieved
+from assistant.models import Document, Passage
+from assistant.recording import record
+from assistant.settings import settings_of
+from assistant.submissions import Citation, Submission
+from calibration.access import set_member
+from sprout_site.admin.visits import page_url
+from tests.support import configure
+
+
+class Person:
+    """Someone who has logged in, calling one project's pages by name."""
+
+    def __init__(self, project, role, name=None):
+        self.project, self.client = project, Client()
+        self.user = User.objects.create_user(name or role, is_superuser=role == "superuser")
+        if role != "superuser":
+            set_member(project, self.user, role, actor="test")
+        self.client.force_login(self.user)
+
+    def get(self, page, *args, **params):
+        return self.client.get(page_url(self.project, page, *args, **params), follow=True)
+
+    def post(self, page, *args, **data):
+        return self.client.post(page_url(self.project, page, *args), data, follow=True)
+
+
+@pytest.fixture
+def person(db):
+    return Person
+
+
+@pytest.fixture
+def auditor(external):
+    return Person(external, "auditor")
+
+
+@pytest.fixture
+def reviewer(external):
+    return Person(external, "reviewer")
+
+
+@pytest.fixture
+def handbook(documents):
+    """A project with one passage, and a way to record a draft that cites it, with no model run."""
+    text = "🌱 Welcome. Staff get 25 days of leave. Ask first."
+    document = Document.objects.create(
+        project=documents, name="leave.md", version=1, status="ready"
+    )
+    passage = Passage.objects.create(document=document, start=100, text=text, sentences=[])
+    place = {"version": 1, "page": None, "start": 111, "end": 138}
+    cited = Citation(document="leave.md", quote="Staff get 25 days of leave.", **place)
+    rival = Citation(document="old.md", quote="Staff get 30 days of leave.", **place)
+    found = Retrieved(passage_id=passage.id, rank=1, cosine=0.71, bm25=3.5, rerank=7.25, read=True)
+
+    def answer(*, conflict=False, cosine=0.9, **fields):
+        submission = Submission(
+            question="How much leave?",
+            draft="25 days",
+            evidence={"best_cosine": cosine, "cosine_margin": 0.2},
+            vetoes=["conflicting_sources"] if conflict else [],
+            citations=[cited, rival] if conflict else [cited],
+            retrievals=[found],
+            **fields,
+        )
+        return record(documents, settings_of(documents), [submission])[0].decision
+
+    configure(documents, scorer="retrieval")
+    documents.answer = answer
+    return documents

@@ -1,0 +1,177 @@
+from unittest.mock import Mock
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from selectolax.lexbor import LexborHTMLParser
+
+from assistant.models import Query
+from calibration.errors import UnavailableError
+from calibration.models import Change, Project, RefitRequest, Review, Verdict
+from calibration.policies import policy_in_force
+from tests.support import configure, gate, lease, refit_now
+
+HOOK = "https://hooks.example.com/token123"
+
+
+def settings_form(person):
+    """What a browser would send from the settings page, untouched."""
+    form = LexborHTMLParser(person.get("settings").text).css_first("#content form")
+    data = {
+        node.attributes["name"]: node.attributes.get("value") or ""
+        for node in form.css("input:not([type=checkbox])")
+    }
+    data |= {node.attributes["name"]: "on" for node in form.css("input[checked]")}
+    chosen = form.css("option[selected]")
+    return data | {node.parent.attributes["name"]: node.attributes["value"] for node in chosen}
+
+
+def test_pausing_and_resuming_are_on_the_timeline_with_who_and_why(external, auditor):
+    page = auditor.post("pause", paused="true", reason="Bad answers")
+    assert gate(Project.objects.get(), 0.99)[0].reason == "paused"
+    event = page.context["events"][0]
+    assert (event["record"].actor, event["record"].reason) == ("user:auditor", "Bad answers")
+    assert event["differences"] == [("paused", "false", "true")]
+
+    assert "Reason: This field is required." in auditor.post("pause").text
+    auditor.post("pause", reason="Fixed")
+    assert gate(Project.objects.get(), 0.99)[0].action == "answer"
+
+
+def test_rolling_back_pinning_and_unpinning(external, auditor):
+    assert "none to roll back to" in auditor.post("roll_back", reason="Worse").text
+    refit_now(external)
+    page = auditor.post("roll_back", reason="Worse")
+    assert page.context["events"][0]["differences"] == [
+        ("fit", "Fit 2 (weakest)", "Fit 1 (weakest)")
+    ]
+    auditor.post("pin", fit="2", reason="Better after all")
+    assert policy_in_force(external).fit.number == 2
+    assert "has no Fit 9" in auditor.post("pin", fit="9", reason="?").text
+    auditor.post("pin", fit="", reason="Let it choose")
+    assert Project.objects.get().pinned_fit is None
+
+
+def test_a_refit_waits_in_the_database_and_a_failure_is_shown(external, auditor):
+    assert "data-busy" in auditor.post("refit").text
+    assert RefitRequest.objects.get().actor == "user:auditor"
+    RefitRequest.objects.update(error="The reader is missing.")
+    page = auditor.get("policies").text
+    assert "The reader is missing." in page
+    assert "data-busy" not in page
+
+
+def test_saving_changes_only_what_was_edited(documents, person):
+    root = person(documents, "superuser")
+    form = settings_form(root)
+    configure(documents, audit_days=3)  # Someone else, meanwhile.
+    root.post("settings", **form | {"languages": "en, es", "strict": "on", "reason": "Spain"})
+
+    assert Project.objects.get().settings == {
+        "audit_days": 3,
+        "languages": ["en", "es"],
+        "strict": True,
+    }
+    assert Change.objects.order_by("id").last().reason == "Spain"
+
+
+def test_a_bad_setting_is_named_and_nothing_is_saved(external, auditor):
+    page = auditor.post("settings", **settings_form(auditor) | {"max_error": "7", "strict": "on"})
+    assert "max_error: Input should be less than 1" in page.text
+    assert Project.objects.get().settings == {}
+
+
+def test_only_a_superuser_sees_or_sets_models_and_the_webhook(documents, person):
+    auditor, root = person(documents, "auditor"), person(documents, "superuser")
+    edits = {"reader_model": "other/reader", "alert_webhook": HOOK}
+    auditor.post("settings", **settings_form(auditor) | edits)
+    assert Project.objects.get().settings == {}
+
+    root.post("settings", **settings_form(root) | edits)
+    assert Project.objects.get().settings == edits
+    assert HOOK in root.get("policies").text
+    assert HOOK not in auditor.get("policies").text + auditor.get("settings").text
+
+
+def test_new_chunking_queues_the_documents_for_indexing(handbook, person):
+    root = person(handbook, "superuser")
+    root.post("settings", **settings_form(root) | {"passage_words": "80"})
+    assert RefitRequest.objects.filter(project=handbook).exists()
+
+
+def test_a_superuser_creates_a_project_once(external, person):
+    client = person(external, "superuser").client
+    made = client.post("/admin/new-project/", {"name": "faq", "kind": "documents"})
+    assert made.url == "/admin/projects/faq/documents/"
+    for name, cause in [("faq", "of that name already"), ("a b", "cannot name a project")]:
+        assert cause in client.post("/admin/new-project/", {"name": name, "kind": "external"}).text
+
+
+def test_a_key_is_shown_once_and_works_until_it_is_revoked(auditor):
+    secret = auditor.post("add_key", name="site", role="app").context["secret"]
+    api = Client(headers={"Authorization": f"Bearer {secret}"})
+    assert secret not in auditor.get("access").text
+    assert api.get("/api/v1/projects/bot/policy").status_code == 200
+    auditor.post("revoke_key", name="site")
+    assert api.get("/api/v1/projects/bot/policy").status_code == 401
+
+
+def test_a_role_is_changed_and_taken_away(auditor, reviewer):
+    auditor.post("member", username="reviewer", role="asker")
+    assert reviewer.get("review").status_code == 403
+    auditor.post("member", username="reviewer")
+    assert reviewer.get("try").status_code == 404
+
+
+def test_a_refused_file_stops_no_other(documents, person):
+    auditor = person(documents, "auditor")
+    files = [SimpleUploadedFile(name, b"Leave is 25 days.") for name in ("a.exe", "leave.md")]
+    page = auditor.post("upload", files=files)
+
+    [document] = page.context["page"]
+    assert (document.name, document.status) == ("leave.md", "pending")
+    assert "does not end in" in page.text
+    assert "data-busy" in page.text
+    assert list(auditor.post("remove", document.pk).context["page"]) == []
+
+
+@pytest.mark.parametrize("withheld", [{"cosine": 0.0}, {"conflict": True}])
+def test_an_asker_never_sees_a_withheld_draft_or_its_source(handbook, person, withheld):
+    configure(handbook, strict=True)
+    decision = handbook.answer(subject="user:asker", **withheld)
+    page = person(handbook, "asker").get("answer", decision.pk)
+    assert "No answer." in page.text
+    assert " days" not in page.text
+
+
+def test_an_asker_reaches_only_their_own_questions(handbook, person):
+    asker, decision = person(handbook, "asker"), handbook.answer(subject="user:someone")
+    assert asker.get("answer", decision.pk).status_code == 404
+    assert asker.post("feedback", decision.pk).status_code == 404
+
+
+def test_saying_it_was_wrong_queues_one_review_and_is_no_label(handbook, person):
+    asker, decision = person(handbook, "asker"), handbook.answer(subject="user:asker")
+    for _ in range(2):
+        asker.post("feedback", decision.pk, correction="30 days", verdict="correct")
+    verdict, review = Verdict.objects.get(), Review.objects.get()
+    assert (verdict.value, verdict.source) == ("incorrect", "feedback")
+    assert (verdict.text.correction, review.open, review.value) == ("30 days", True, "")
+
+
+def test_a_typed_answer_is_decided_but_never_audited(external, auditor):
+    shown = auditor.post("try", answer="Paris", confidence="0.6").context["shown"]
+    assert (shown.action, shown.confidence, shown.answer) == ("flag", 0.6, "Paris")
+    assert lease(external) is None
+    assert "has no evidence" in auditor.post("try", answer="Paris").text
+
+
+def test_a_refused_question_is_kept_in_the_box(documents, person, monkeypatch):
+    asker = person(documents, "asker")
+    assert "SPROUT_MAX_QUESTION_CHARS" in asker.post("try", question="x" * 2001).text
+    missing = Mock(side_effect=UnavailableError("The reader is missing."))
+    monkeypatch.setattr("sprout_site.admin.trying.ask", missing)
+    page = asker.post("try", question="How long?").text
+    assert "The reader is missing." in page
+    assert 'value="How long?"' in page
+    assert not Query.objects.exists()
