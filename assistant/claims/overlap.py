@@ -1,0 +1,83 @@
+"""What can be told about a claim with no model, from its words, numbers and names."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from assistant.claims.sources import Found, Sentence, Sources, term_pairs
+from assistant.claims.statements import Statement
+from assistant.claims.words import Word, content, negated_terms, read_words
+
+_PERSONAL = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+
+
+def overlap_signals(
+    statement: Statement, found: Found, sources: Sources, question: str
+) -> dict[str, float]:
+    words = content(statement.words)
+    terms = {word.term for word in words}
+    asked = {word.term for word in read_words(question)}
+    near = {term for sentence in found.cover for term in sentence.terms}
+    best = found.cover[0]
+    new = {term for term in terms if term not in sources}
+    runs = groupby(word.term in new and word.term not in asked for word in words)
+    numbers, names = _terms_of(words, "number"), _terms_of(words, "name")
+    personal = _PERSONAL.search(statement.text) and not _PERSONAL.search(best.text)
+    pairs, phrasing = term_pairs(words), term_pairs(statement.words)
+    return {
+        "length": math.log1p(len(terms)),
+        "new_share": _share(len(new), len(terms)),
+        "new_words": math.log1p(len(new - asked)),
+        "new_run": math.log1p(max((len(list(run)) for is_new, run in runs if is_new), default=0)),
+        "outside_cover": _share(len(terms - near), len(terms)),
+        "outside_best": _share(len(terms - best.terms), len(terms)),
+        "new_pairs": _share(sum(pair not in sources.pairs for pair in pairs), len(pairs)),
+        "new_phrasing": _share(sum(p not in sources.phrasing for p in phrasing), len(phrasing)),
+        "new_number": float(bool(numbers & new)),
+        "stray_number": float(bool(numbers - near)),
+        "new_name": float(bool(names & new - asked)),
+        "stray_name": float(bool(names - near - asked)),
+        "number_clash": float(numbers_clash(statement, found.cover)),
+        "negation_clash": float(negations_clash(statement, best)),
+        "personal": float(bool(personal and statement.form == "sentence")),
+    }
+
+
+def numbers_clash(statement: Statement, sentences: Sequence[Sentence]) -> bool:
+    """Whether the sentences lack a number of the claim, and have another beside the same word."""
+    claimed = _neighbours(statement.words)
+    stated = [pair for sentence in sentences for pair in _neighbours(sentence.words)]
+    given = {term for sentence in sentences for term in sentence.terms}
+    own = {word.term for word in statement.words}
+    lacking = {beside for number, beside in claimed if number not in given}
+    return any(beside in lacking for number, beside in stated if number not in own)
+
+
+def negations_clash(statement: Statement, sentence: Sentence) -> bool:
+    """Whether one of the two denies what both speak of, while the other denies nothing."""
+    shared = {word.term for word in statement.words} & sentence.terms
+    claimed = negated_terms(statement.text, statement.words)
+    stated = negated_terms(sentence.text, sentence.words)
+    clash = bool(claimed & shared and not stated) or bool(stated & shared and not claimed)
+    return clash != (statement.form == "no") and (statement.form != "no" or bool(shared))
+
+
+def _neighbours(words: list[Word]) -> list[tuple[str, str]]:
+    """Each number with the word before it, and with the word after."""
+    kept = content(words)
+    return [
+        (word.term, other.term)
+        for place, word in enumerate(kept)
+        if word.kind == "number"
+        for other in kept[max(place - 1, 0) : place + 2]
+        if other.kind != "number"
+    ]
+
+
+def _terms_of(words: list[Word], kind: str) -> set[str]:
+    return {word.term for word in words if word.kind == kind}
+
+
+def _share(count: int, total: int) -> float:
+    return count / total if total else 0.0

@@ -1,0 +1,70 @@
+"""Ask the reader about one fact of a claim, and compare its reply with the claim's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from assistant.claims.judges import Reply
+from assistant.claims.sources import Found, Sentence, joined
+from assistant.claims.statements import Statement
+from assistant.claims.words import Word, content, read_words
+
+_AFTER_NAME = re.compile(r" (?:[A-Z]|(?:is|was|has|had|will|\w{2,20}(?:ed|s))\b)")
+
+
+@dataclass(frozen=True)
+class Probe:
+    question: str
+    context: str
+    expected: list[Word]
+
+    def agreement(self, reply: Reply) -> float:
+        """How far the shorter of the two answers lies within the longer."""
+        said = content(read_words(reply.text))
+        expected, given = ({word.term for word in words} for words in (self.expected, said))
+        if not expected or not given:
+            return 0.0
+        if any(word.kind == "number" and word.term not in given for word in self.expected):
+            return 0.0
+        return len(expected & given) / min(len(expected), len(given))
+
+
+def make_probe(statement: Statement, found: Found, question: str) -> Probe | None:
+    """A short answer gets its own question. A sentence gets one of its facts blanked out.
+
+    That fact is a number or a name for which the sources offer another, since a fact that is
+    merely absent needs no model.
+    """
+    if statement.form == "phrase":
+        sentences = list(dict.fromkeys([*found.cover, *found.others[:2]]))
+        return Probe(question, joined(sentences), content(statement.words))
+    if statement.form != "sentence":
+        return None
+    text, own = statement.text, {word.term for word in statement.words}
+    rivals = _rival_sorts(found.cover, own)
+    facts = [
+        (sort, list(run))
+        for sort, run in groupby(statement.words, lambda word: _sort(text, word))
+        if sort in rivals
+    ]
+    if not facts:
+        return None
+    best = found.cover[0].terms
+    sort, fact = min(facts, key=lambda f: (all(w.term in best for w in f[1]), f[0] != "number"))
+    blank = "how many" if sort == "number" else "who" if fact[0].start == 0 else "what"
+    asked = f"{text[: fact[0].start].rstrip('$€£')}{blank}{text[fact[-1].end :].rstrip('.! ')}?"
+    return Probe(asked[0].upper() + asked[1:], joined(found.cover), fact)
+
+
+def _rival_sorts(sentences: Sequence[Sentence], own: set[str]) -> set[str]:
+    sorts = (_sort(s.text, word) for s in sentences for word in s.words if word.term not in own)
+    return set(filter(None, sorts))
+
+
+def _sort(text: str, word: Word) -> str:
+    if word.kind == "number":
+        return "number"
+    # A capital at the start proves nothing, unless a surname or a verb comes next.
+    opens = word.kind == "word" and text[word.start].isupper() and _AFTER_NAME.match(text, word.end)
+    return "name" if word.kind == "name" or opens else ""

@@ -1,0 +1,130 @@
+"""Find an answer's claims, and word each so that it can be judged alone."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from assistant.answering.questions import kind_of
+from assistant.claims.splitting import MAX_PIECE_CHARS, split_pieces
+from assistant.claims.words import Word, content, read_words
+from confessions.declining import declines
+
+Form = Literal["sentence", "phrase", "yes", "no"]
+
+MAX_PHRASE_WORDS = 8
+
+_AUXILIARY = r"(?:am|is|are|was|were|do|does|did|can|could|may|might|must|shall|should|will|would|has|have|had)"
+_VERB = re.compile(rf"\b{_AUXILIARY}(?:n['’]t|not)?\b|['’](?:re|m|ve|ll)\b", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    r"\W*(?:(?P<yes>yes|yeah|yep|correct|true)|no|nope|false|incorrect)\b(?=\s*(?:[^\w\s]|$))",
+    re.IGNORECASE,
+)
+_INVERTED = re.compile(rf"(?:^|.*[,.;:] )(?P<verb>{_AUXILIARY})(?:n['’]t)? (?P<rest>.+)", re.I)
+_SUBJECT = re.compile(
+    r"(?:i|you|we|they|he|she|it|there)\b|(?:(?:the|an?|my|our|your|this|that|all) )?\S+", re.I
+)
+_COURTESY = re.compile(
+    r"\W*(?:(?:i )?hope (?:this|that) helps|(?:please )?let me know|feel free to (?:ask|reach)"
+    r"|thanks?\b|hello\b|hi\b|(?:good|great) question|of course\W*$|good luck|enjoy\W*$"
+    r"|(?:i['’]d be |i['’]m )?(?:happy|glad) to help|is there anything else)[^\d,;:]{0,80}$",
+    re.IGNORECASE,
+)
+_INTRODUCES = re.compile(r"\bhere(?:['’]s| is| are)\b|\bfollow", re.IGNORECASE)
+_SUMMARY_HEADING = re.compile(r".{0,40}\bsummar.{0,60}\bwords\b.{0,20}:$", re.IGNORECASE)
+# A remark on what the sources leave out, with no second clause that could assert something.
+_GAP = re.compile(
+    r"(?:\b(?:passages?(?: \d)?|sources?|documents?|articles?)(?: provided| given)?|^they)"
+    r" (?:do|does)(?: not|n['’]t) (?:\w{3,12}ly )?"
+    r"(?:mention|specify|say|(?:provide|contain|give|offer) (?:\w{1,20} ){0,3}"
+    r"(?:information|details|instructions|answer))\b(?!.*(?:\d|;|\b(?:but|however|so|which)\b))",
+    re.IGNORECASE,
+)
+_ATTRIBUTION = re.compile(
+    r"^(?:(?:based on|according to|as (?:stated|mentioned) in) [^,]{0,30}"
+    r"(?:passages?|sources?|documents?|articles?|text|context|information|data)[^,]{0,20}"
+    r"|however|additionally|therefore|overall|in (?:summary|conclusion|addition)|yes|no) ?, "
+    r"|^step \d\d?: | ?\((?:passage|source)s? [^)]{1,20}\)| ?\[\d{1,3}\]|\*\*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A claim, before it is judged."""
+
+    start: int
+    end: int
+    form: Form
+    text: str  # What it asserts. For "yes" and "no", the question as a statement.
+    words: list[Word]  # Those of `text`.
+    topic: list[Word]  # The question's words, if the claim means nothing without them.
+
+
+def find_statements(question: str, answer: str) -> list[Statement]:
+    """The claims, in order. Courtesies, refusals and bare introductions claim nothing."""
+    if declines(answer):
+        return []
+    asked = read_words(question)
+    pieces = [span for span in split_pieces(answer) if _may_claim(answer[slice(*span)])]
+    statements = []
+    for start, end in pieces:
+        piece = answer[start:end]
+        text = " ".join(_ATTRIBUTION.sub("", piece).split())
+        words = read_words(text)
+        new = {word.term for word in content(words)} - {word.term for word in asked}
+        reply = _YES_OR_NO.match(piece)
+        if reply and not content(words[piece.startswith(text) :]) and (said := _affirm(question)):
+            form: Form = "yes" if reply["yes"] else "no"
+            statements.append(Statement(start, end, form, said, read_words(said), []))
+        elif len(pieces) > 1 and (
+            not content(words) or _introduces(piece, words, new) or _notes_gap(text)
+        ):
+            continue
+        elif len(pieces) == 1 and content(asked) and _is_phrase(text, words, asked):
+            statements.append(Statement(start, end, "phrase", text, words, content(asked)))
+        else:
+            topic = content(asked) if len(content(words)) < 3 else []
+            statements.append(Statement(start, end, "sentence", text, words, topic))
+    if pieces and not statements:  # It did answer, if only in words that cannot be looked up.
+        start, end = pieces[0]
+        text = answer[start:end]
+        return [Statement(start, end, "sentence", text, read_words(text), content(asked))]
+    return statements
+
+
+def _may_claim(piece: str) -> bool:
+    return any(map(str.isalnum, piece)) and not declines(piece) and not _COURTESY.match(piece)
+
+
+def _notes_gap(text: str) -> bool:
+    gap = _GAP.search(text)
+    return gap is not None and len(content(read_words(text[: gap.start()]))) < 2
+
+
+def _introduces(piece: str, words: list[Word], new: set[str]) -> bool:
+    if not piece.rstrip("* ").endswith(":"):
+        return False
+    if _SUMMARY_HEADING.match(piece):
+        return True
+    if any(word.kind == "number" and word.term in new for word in words):
+        return False
+    return len(new) <= (4 if _INTRODUCES.search(piece) else 1)
+
+
+def _is_phrase(text: str, words: list[Word], asked: list[Word]) -> bool:
+    """Whether a short answer leans on the question, as "25 days" does."""
+    repeated = {word.term for word in content(words)} & {word.term for word in content(asked)}
+    return len(words) <= MAX_PHRASE_WORDS and len(repeated) < 2 and not _VERB.search(text)
+
+
+def _affirm(question: str) -> str | None:
+    """What "yes" would assert: "Are dogs allowed?" gives "dogs are allowed"."""
+    text = " ".join(question.split()).rstrip("?!. ")[-MAX_PIECE_CHARS:]
+    inverted = _INVERTED.match(text)
+    if kind_of(question) != "yes_no" or not inverted:
+        return None
+    verb, rest = inverted["verb"].lower(), inverted["rest"]
+    subject = _SUBJECT.match(rest)
+    if verb in ("do", "does", "did") or not subject:
+        return f"{rest}."
+    return f"{subject[0]} {verb}{rest[subject.end() :]}."

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from assistant.claims.checking import check_answer, check_sizes
+from assistant.claims.records import FactCheck
+from assistant.claims.settings import ClaimSettings
+from calibration.command import SproutCommand
+from calibration.errors import InputError
+from calibration.tables import Table, parse_strings, parse_text, read_table
+
+SHOWN_CHARS = 80
+
+
+class Command(SproutCommand):
+    help = "Check a file of answers against their sources, claim by claim."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "file", metavar="FILE", type=Path, help="rows of answer, sources and maybe question"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        table = read_table(options["file"], expect=("answer", "sources"))
+        for _ in _items(table):  # A bad row stops all, before any is printed.
+            pass
+        self.tell(*table.notices)
+        settings = ClaimSettings()
+        for question, answer, sources in _items(table):
+            check = check_answer(question, answer, sources, settings)
+            self.emit(check, [_line(check)])
+
+
+def _items(table: Table) -> Iterator[tuple[str, str, list[str]]]:
+    question = table.find("question")
+    answer, sources = table.require("answer"), table.require("sources")
+    for row in table:
+        for column in (answer, sources):
+            if column not in row.values:
+                raise row.error(f"{column} is missing.")
+        item = (
+            row.read(question, parse_text),
+            row.read(answer, parse_text),
+            row.read(sources, parse_strings),
+        )
+        try:
+            check_sizes(*item)
+        except InputError as error:
+            raise row.error(error) from None
+        yield item
+
+
+def _line(check: FactCheck) -> str:
+    if check.support is None:
+        return f"{check.status:<14}     -  The answer claims nothing."
+    failed = [claim for claim in check.claims if claim.status != "supported"]
+    count = len(check.claims)
+    line = f"{check.status:<14}  {check.support:.2f}  {count - len(failed)} of {count} supported"
+    if not failed:
+        return line
+    worst = min(failed, key=lambda claim: (claim.status != "contradicted", claim.support))
+    text = " ".join(worst.text.split())
+    shown = text if len(text) <= SHOWN_CHARS else f"{text[: SHOWN_CHARS - 1]}…"
+    return f"{line}; {worst.status.replace('_', ' ')}: {shown}"

@@ -1,0 +1,57 @@
+"""Short answers, which the public faithfulness sets lack."""
+
+import random
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from assistant.grading import is_right
+from benchmarks.claims_data import Example
+from benchmarks.common import dataset, read_jsonl
+
+PARAGRAPHS = 150
+
+
+def written_examples() -> list[Example]:
+    examples = []
+    blocks = Path(__file__).with_name("claims_written.txt").read_text("utf-8").split("\n\n")
+    for number, block in enumerate(blocks[1:]):
+        source, *lines = block.splitlines()
+        question = ""
+        for line in lines:
+            if line[0] == "?":
+                question = line[2:]
+                continue
+            examples += [
+                Example("written", f"written {number}", question, [source], answer, line[0] == "+")
+                for answer in line[2:].split(" | ")
+            ]
+    return examples
+
+
+def squad_examples() -> list[Example]:
+    """For one question on each paragraph: its answer, and a neighbour's answer to another."""
+    folder, chance = dataset("squad2"), random.Random(0)
+    asked: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
+    for row in read_jsonl(folder / "questions.jsonl"):
+        if row["answers"]:
+            asked[row["doc"], row["paragraph"]].append(row)
+    examples = []
+    for doc, place in chance.sample(sorted(asked), PARAGRAPHS):
+        paragraph = (folder / "docs" / doc).read_text("utf-8").split("\n\n")[place + 1]
+        row = chance.choice(asked[doc, place])
+        right = row["answers"][0]
+        others = [other["answers"][0] for other in asked[doc, place]]
+        wrong = [other for other in others if not is_right(other, None, row["answers"], [])]
+        if wrong:
+            alike = min(wrong, key=lambda other: _has_digit(other) != _has_digit(right))
+            examples += [
+                Example("squad2", f"squad2 {doc}", row["question"], [paragraph], text, supported)
+                for text, supported in ((right, True), (alike, False))
+            ]
+    return examples
+
+
+def _has_digit(text: str) -> bool:
+    return bool(re.search(r"\d", text))
