@@ -12,6 +12,13 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="TextModel",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Document",
             fields=[
                 (
@@ -138,6 +145,7 @@ class Migration(migrations.Migration):
                 ("question", models.TextField(blank=True)),
                 ("draft", models.TextField(null=True)),
                 ("citations", models.JSONField(default=list)),
+                ("claims", models.JSONField(default=list)),
                 (
                     "details",
                     models.JSONField(

@@ -146,6 +146,12 @@ class Migration(migrations.Migration):
                         default=False, help_text="Stated to be part of a fair sample."
                     ),
                 ),
+                (
+                    "blind",
+                    models.BooleanField(
+                        default=False, help_text="Given on an item leased from the queue."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -337,6 +343,10 @@ class Migration(migrations.Migration):
                 ),
                 ("band_cutoff", models.FloatField(null=True)),
                 ("certificate", models.JSONField()),
+                (
+                    "class_sets",
+                    models.JSONField(help_text="A classifier's conformal thresholds.", null=True),
+                ),
                 ("actor", models.CharField(max_length=200)),
                 (
                     "cause",
@@ -438,6 +448,10 @@ class Migration(migrations.Migration):
                 ),
                 ("vetoes", models.JSONField(default=list)),
                 ("guarantee_status", models.CharField(max_length=16)),
+                (
+                    "classification",
+                    models.JSONField(help_text="Probabilities and prediction set.", null=True),
+                ),
                 (
                     "fold",
                     models.CharField(

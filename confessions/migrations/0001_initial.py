@@ -23,6 +23,31 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("report", models.JSONField()),
+                (
+                    "faulty",
+                    models.BooleanField(
+                        default=False, help_text="Sprout found a fault in the draft."
+                    ),
+                ),
+                ("own", models.JSONField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reasoning",
+            fields=[
+                (
+                    "decision",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        serialize=False,
+                        to="calibration.decision",
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("match", models.FloatField()),
+                ("epistemic", models.FloatField()),
+                ("aligned", models.BooleanField()),
             ],
         ),
     ]
