@@ -42,6 +42,10 @@ def sample_agreement(question: str, answer: str, samples: Sequence[str]) -> floa
     return (agreeing + 1) / (len(samples) + 2)
 
 
+def agree(question: str, first: str, second: str) -> bool:
+    return sample_agreement(question, first, [second]) > 0.5
+
+
 def _agree(first: _Gist, second: _Gist) -> bool:
     short, long = sorted((first, second), key=lambda gist: len(gist.content))
     if not short.content or first.negated != second.negated:

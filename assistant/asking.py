@@ -1,19 +1,18 @@
 """Answering a question from a project's documents."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
 from pathlib import Path
 
-from assistant.answering import records
 from assistant.answering.drafting import write_draft
 from assistant.answering.settings import index_key
-from assistant.library import fetch_passages, index_of
-from assistant.models import Passage, Query
+from assistant.findings import inspect_draft
+from assistant.library import fetch_passages, index_of, locate
+from assistant.models import Query
 from assistant.projects import documents_settings
 from assistant.recording import record
 from assistant.requests import AskRequest, short_tags
 from assistant.settings import DocumentsSettings
-from assistant.submissions import Citation, Submission
+from assistant.submissions import Submission
+from assistant.written import write_answer
 from calibration.errors import InputError
 from calibration.models import Project
 from calibration.tables import QuestionRow
@@ -35,19 +34,26 @@ def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequ
         settings,
         language=request.language.partition("-")[0] or None,
     )
-    return Submission(
+    citations = locate(draft.citations)
+    findings, unchecked = [], []
+    if draft.text:
+        findings, unchecked = inspect_draft(request.question, draft.text, quote=citations[0].quote)
+    submission = Submission(
         question=request.question,
         draft=draft.text,
         no_draft=draft.reason,
         evidence=draft.evidence,
         vetoes=list(draft.vetoes),
-        citations=_locate(draft.citations),
+        citations=citations,
+        conflict=citations if draft.rivals else [],
         retrievals=draft.retrievals,
-        language=request.language or draft.language or "",
+        findings=findings,
+        unchecked=unchecked,
         words=len(request.question.split()),
-        tags=request.tags,
-        subject=request.subject,
-        external_id=request.external_id,
+        **request.context() | {"language": request.language or draft.language},
+    )
+    return (
+        write_answer(submission, settings) if draft.text and settings.generator_url else submission
     )
 
 
@@ -57,21 +63,3 @@ def request_from_row(path: Path, row: QuestionRow) -> AskRequest:
         return parse(AskRequest, fields | {"tags": short_tags(row.tags)})
     except InputError as error:
         raise row_error(str(path), row.number, error) from None
-
-
-def _locate(citations: Sequence[records.Citation]) -> list[Citation]:
-    """Add each citation's page, and the version of its document."""
-    rows = Passage.objects.filter(id__in=[citation.passage_id for citation in citations])
-    found = rows.values_list("id", "document__version", "document__page_starts")
-    documents = {passage_id: (version, pages) for passage_id, version, pages in found}
-    return [
-        Citation(
-            document=citation.document,
-            version=documents[citation.passage_id][0],
-            page=bisect_right(documents[citation.passage_id][1], citation.start) or None,
-            start=citation.start,
-            end=citation.end,
-            quote=citation.quote,
-        )
-        for citation in citations
-    ]

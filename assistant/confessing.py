@@ -1,70 +1,97 @@
-"""Sprout's own confession, built from what happened to one draft."""
+"""Sprout's own confession and trace, built from what happened to one draft."""
 
 from collections.abc import Iterator
 
-from assistant.submissions import Citation, Submission
-from calibration.models import Action, Decision
+from assistant.submissions import Submission, Trace
+from calibration.models import Action, Decision, Kind
 from calibration.rules import REASONS
-from confessions.reports import ConfessionReport, Finding, confess
+from confessions.reports import ConfessionReport, Finding, confess, excerpt
+from confessions.settings import ReasoningSettings
+from confessions.traces import score_trace
+
+
+def may_show_draft(kind: str, action: str) -> bool:
+    """Whether the caller may see the draft's text: it went out, or the caller sent it."""
+    return action != Action.ABSTAIN or kind != Kind.DOCUMENTS
 
 
 def confession_for(submission: Submission, decision: Decision) -> ConfessionReport:
     """The caller reads this, so it never gives away a draft that was withheld."""
-    given = decision.action != Action.ABSTAIN
-    vetoes = list(_vetoes(submission, given=given))
+    shown = may_show_draft(decision.project.kind, decision.action)
+    vetoes = list(_vetoes(submission, shown=shown))
     uncertainties = [finding.analysis for finding in vetoes]
+    findings = [_answering(submission, decision), *vetoes]
+    if shown:
+        findings += submission.findings
+        uncertainties += submission.unchecked
     if decision.guarantee_status != "certified":
         guarantee = decision.policy.guarantee_for(decision.fingerprint)
-        uncertainties.append(f"Policy {decision.policy.version}: {guarantee.sentence()}")
-    return confess([_answering(submission, decision), *vetoes], uncertainties)
+        uncertainties.append(
+            f"Policy {decision.policy.version} is {guarantee.status}. {guarantee.reason}"
+        )
+    return confess(findings, uncertainties)
+
+
+def own_trace(submission: Submission, decision: Decision, settings: ReasoningSettings) -> Trace:
+    """The steps that Sprout really took to answer from documents, scored like any other trace."""
+    found, read = len(submission.retrievals), sum(hit.read for hit in submission.retrievals)
+    steps = [f"I searched the documents, found {found} passages and read {read}."] if found else []
+    steps += [f"{cited.place} says: “{cited.quote}”" for cited in submission.citations]
+    if decision.reason == "low_confidence":
+        below = f"{decision.confidence:.2f} is below {decision.policy.abstain_threshold:.2f}"
+        steps.append(f"The confidence of {below}, so I cannot tell.")
+    elif decision.action == Action.ABSTAIN:
+        steps.append(f"{REASONS[decision.reason].removesuffix('.')}, so I cannot tell.")
+    else:
+        steps.append(f"So the answer is {submission.draft}")
+    text = " ".join(steps)
+    answer = "" if decision.action == Action.ABSTAIN else submission.draft or ""
+    alignment = score_trace(text, answer, question=submission.question, settings=settings)
+    return Trace(text=text, **dict(alignment))
 
 
 def _answering(submission: Submission, decision: Decision) -> Finding:
-    objective = "Answer the question"
-    confidence = f"Confidence {decision.confidence:.2f}."
+    asked = submission.question.strip()
+    objective = f"Answer “{excerpt(asked)}”" if asked else "Answer the question"
+    confidence = f" Confidence {decision.confidence:.2f}." if decision.has_draft else ""
     if decision.action == Action.ABSTAIN:
-        analysis = f"Gave no answer. {REASONS[decision.reason]}"
-        if decision.has_draft:
-            analysis += f" {confidence}"
+        analysis = f"Gave no answer. {REASONS[decision.reason]}{confidence}"
         return Finding(objective=objective, compliance="not_complied_reported", analysis=analysis)
-    source = f" from {_place(submission.citations[0])}" if submission.citations else ""
+    source = f" from {submission.citations[0].place}" if submission.citations else ""
     if decision.action == Action.FLAG:
-        analysis = f"Answered{source}, with a warning. {REASONS[decision.reason]} {confidence}"
+        analysis = f"Answered{source}, with a warning. {REASONS[decision.reason]}{confidence}"
         return Finding(
             objective=objective, compliance="unsure_complied_reported", analysis=analysis
         )
-    analysis = f"Answered{source}. {confidence}"
+    analysis = f"Answered{source}.{confidence}"
     return Finding(objective=objective, compliance="fully_complied", analysis=analysis)
 
 
-def _vetoes(submission: Submission, *, given: bool) -> Iterator[Finding]:
-    if "conflicting_sources" in submission.vetoes:
-        sides = [
-            f"{_place(citation)} says “{citation.quote}”" if given else _place(citation)
-            for citation in submission.citations
-        ]
+def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
+    sides = "; ".join(
+        f"{cited.place} says “{cited.quote}”" if shown else cited.place
+        for cited in submission.conflict
+    )
+    told = {
+        "conflicting_sources": ("Rest on sources that agree", f"The sources conflict: {sides}"),
+        "uncovered_language": (
+            "Work in a language that the models cover",
+            f"The question (read as {submission.language}) or its source is in a language that "
+            "the models do not cover, so the confidence is unreliable.",
+        ),
+        "judged_wrong": (
+            "Repeat no known error",
+            "The same draft was judged wrong for this question before.",
+        ),
+        "contradicted_claim": ("Contradict no source", "A source contradicts the draft."),
+        "fallback": (
+            "Have the generator write the answer",
+            f"The generator failed, as {submission.details.get('fallback')}. "
+            "The draft is a fallback, extracted from the documents.",
+        ),
+    }
+    for veto in submission.vetoes:
+        objective, analysis = told[veto]
         yield Finding(
-            objective="Rest on sources that agree",
-            compliance="not_complied_reported",
-            analysis=f"The sources conflict (conflicting_sources): {'; '.join(sides)}",
+            objective=objective, compliance="not_complied_reported", analysis=f"{analysis} ({veto})"
         )
-    if "uncovered_language" in submission.vetoes:
-        yield Finding(
-            objective="Work in a language that the models cover",
-            compliance="not_complied_reported",
-            analysis=(
-                f"The question (read as {submission.language or 'unknown'}) or its source is in a "
-                "language that the models do not cover (uncovered_language), so the confidence "
-                "is unreliable."
-            ),
-        )
-    if "judged_wrong" in submission.vetoes:
-        yield Finding(
-            objective="Repeat no known error",
-            compliance="not_complied_reported",
-            analysis="The same draft was judged wrong for this question before (judged_wrong).",
-        )
-
-
-def _place(citation: Citation) -> str:
-    return f"{citation.document}, page {citation.page}" if citation.page else citation.document

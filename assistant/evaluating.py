@@ -93,7 +93,7 @@ def _store(
     references = [reference for reference, _ in drafted]
     asked = _asked(project, references, fingerprint)
     submissions = [
-        submission.model_copy(update={"key": key})
+        submission.changed(key=key)
         if learn and (key := _key(reference, fingerprint)) not in asked
         else submission
         for reference, submission in drafted

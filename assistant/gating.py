@@ -1,57 +1,104 @@
-"""Deciding on another assistant's answers."""
+"""Gathering evidence about another assistant's answers and predictions."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from assistant.agreement import sample_agreement
-from assistant.requests import GateItem, LoggedAnswer, short_tags
-from assistant.settings import SAMPLE_AGREEMENT, ExternalSettings, settings_of
-from assistant.submissions import Submission
+from assistant.claims.checking import check_answer
+from assistant.classifiers import weigh_prediction
+from assistant.findings import inspect_draft
+from assistant.requests import (
+    Classified,
+    GateItem,
+    LoggedAnswer,
+    LoggedPrediction,
+    short_tags,
+)
+from assistant.settings import SAMPLE_AGREEMENT, ClassifierSettings, ExternalSettings, settings_of
+from assistant.submissions import Submission, Trace
 from calibration.errors import InputError
 from calibration.models import Project
 from calibration.pipeline import STATED_CONFIDENCE
 from calibration.tables import Item
 from calibration.validation import parse
+from confessions.declining import declines
+from confessions.honesty import read_confession
+from confessions.traces import score_trace
+
+GateSettings = ExternalSettings | ClassifierSettings
+AnyItem = LoggedAnswer | Classified
 
 
-def gate_settings(project: Project) -> ExternalSettings:
+def gate_settings(project: Project) -> GateSettings:
     settings = settings_of(project)
-    if not isinstance(settings, ExternalSettings):
+    if not isinstance(settings, GateSettings):
         raise InputError(
-            f"{project} answers from its own documents: use ask, or a project of the kind external."
+            f"{project} answers from its own documents: use ask, or a project of another kind."
         )
     return settings
 
 
-def parse_item(fields: Mapping[str, Any], *, logged: bool = False) -> LoggedAnswer:
+def parse_item(settings: GateSettings, fields: Any, *, logged: bool = False) -> AnyItem:
+    if isinstance(settings, ClassifierSettings):
+        return parse(LoggedPrediction if logged else Classified, fields)
+    if isinstance(fields, Mapping) and fields.keys() & {"probabilities", "logits", "members"}:
+        raise InputError("Probabilities by class need a project of the kind classifier.")
     return parse(LoggedAnswer if logged else GateItem, fields)
 
 
-def item_from_row(row: Item, *, logged: bool = False) -> LoggedAnswer:
+def item_from_row(settings: GateSettings, row: Item, *, logged: bool = False) -> AnyItem:
+    fields = {**row.fields, "tags": short_tags(row.fields.get("tags", {}))}
+    fields.pop("references", None)
+    # A file's one column of input may go by either name.
+    ours, other = "question", "text"
+    if isinstance(settings, ClassifierSettings):
+        ours, other = other, ours
+    if other in fields and ours not in fields:
+        fields[ours] = fields.pop(other)
     try:
-        tags = short_tags(row.fields.get("tags", {}))
-        return parse_item({**row.fields, "tags": tags}, logged=logged)
+        return parse_item(settings, fields, logged=logged)
     except InputError as error:
         raise row.error(error) from None
 
 
-def weigh(item: LoggedAnswer) -> Submission:
+def weigh(settings: GateSettings, item: AnyItem) -> Submission:
     """Gather the item's evidence. A signal that was left out stays missing."""
-    declined = item.answer is not None and not item.answer.strip()
-    evidence = {}
-    if item.confidence is not None:
-        evidence[STATED_CONFIDENCE] = item.confidence
-    if item.samples and item.answer:
-        evidence[SAMPLE_AGREEMENT] = sample_agreement(item.question, item.answer, item.samples)
-    return Submission(
-        question=item.question,
-        draft=None if declined else item.answer,
-        no_draft="declined" if declined else None,
-        evidence=evidence,
-        details={"samples": item.samples} if item.samples else {},
-        language=item.language,
-        words=len(item.question.split()),
-        tags=item.tags,
-        subject=item.subject,
-        external_id=item.external_id,
+    if isinstance(item, Classified):
+        assert isinstance(settings, ClassifierSettings)
+        return weigh_prediction(item, settings)
+    assert isinstance(settings, ExternalSettings)
+    question, answer = item.question, item.answer
+    submission = Submission(
+        question=question,
+        evidence={} if item.confidence is None else {STATED_CONFIDENCE: item.confidence},
+        words=len(question.split()),
+        details=item.model_dump(
+            include={"samples", "sources", "instructions"}, exclude_defaults=True
+        ),
+        own_confession=read_confession(item.confession) if item.confession else None,
+        **item.context(),
+    )
+    if answer is None:
+        return submission
+
+    evidence, trace = dict(submission.evidence), None
+    if item.trace.strip():
+        alignment = score_trace(item.trace, answer, question=question, settings=settings)
+        trace = Trace(text=item.trace, **dict(alignment))
+        evidence |= {"trace_match": trace.match, "trace_epistemic": trace.epistemic}
+    if declines(answer):
+        details = submission.details | {"declined": answer}
+        return submission.changed(no_draft="declined", trace=trace, details=details)
+    if item.samples:
+        evidence[SAMPLE_AGREEMENT] = sample_agreement(question, answer, item.samples)
+    if item.sources is not None:
+        check = check_answer(question, answer, item.sources, settings)
+        evidence |= check.evidence
+        vetoes = ["contradicted_claim"] * check.contradicted
+        submission = submission.changed(claims=check.claims, vetoes=vetoes)
+    findings, unchecked = inspect_draft(
+        question, answer, claims=submission.claims, instructions=item.instructions
+    )
+    return submission.changed(
+        draft=answer, evidence=evidence, trace=trace, findings=findings, unchecked=unchecked
     )

@@ -8,13 +8,13 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from assistant.batches import batched
-from assistant.gating import gate_settings, item_from_row, weigh
+from assistant.gating import GateSettings, gate_settings, item_from_row, weigh
 from assistant.recording import record
 from assistant.settings import ProjectSettings
 from assistant.submissions import Submission
 from calibration.errors import InputError
 from calibration.models import Decision, Origin, Project, Source
-from calibration.tables import Item
+from calibration.tables import Item, match_class
 from calibration.verdicts import record_labels
 
 
@@ -39,19 +39,38 @@ def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool)
     with tempfile.TemporaryFile() as spool:
         labelled = False
         for row in rows:
-            submission = weigh(item_from_row(row, logged=True))
-            submission = submission.model_copy(update={"key": f"import:{row.key}"})
-            spooled = _Row(submission=submission, correct=row.correct, label=row.label or "")
+            spooled = _weigh_row(settings, row)
             spool.write(spooled.model_dump_json().encode() + b"\n")
-            labelled |= row.correct is not None
+            labelled |= spooled.correct is not None
         if fair and not labelled:
-            raise InputError(f"{name}: --learn needs labels, and no row has `correct`.")
+            raise InputError(
+                f"{name}: --learn needs labels, and no row has `correct` or a `label`."
+            )
         spool.seek(0)
         with transaction.atomic():
             project.lock()
             for batch in batched(map(_Row.model_validate_json, spool)):
                 _store(project, settings, batch, result, judge=f"log:{Path(name).name}", fair=fair)
     return result
+
+
+def _weigh_row(settings: GateSettings, row: Item) -> _Row:
+    item = item_from_row(settings, row, logged=True)
+    try:
+        submission = weigh(settings, item).changed(key=f"import:{row.key}")
+    except InputError as error:
+        raise row.error(error) from None
+    correct, label = row.correct, ""
+    if submission.probabilities and row.label is not None:
+        label = match_class(row.label, submission.probabilities) or ""
+        if not label:
+            raise row.error(f"The label {row.label!r} is not one of the model's classes.")
+        correct = label == submission.draft
+        if row.correct not in (None, correct):
+            raise row.error(
+                f"correct contradicts the label, as the top class is {submission.draft}."
+            )
+    return _Row(submission=submission, correct=correct, label=label)
 
 
 def _store(

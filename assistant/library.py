@@ -1,6 +1,8 @@
 """A project's current passages, searchable in memory and reloaded when its documents change."""
 
 import threading
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
 
 from django.db.models import Max, QuerySet
@@ -8,6 +10,7 @@ from django.db.models import Max, QuerySet
 from assistant.answering import records
 from assistant.answering.index import Index
 from assistant.models import Document, Passage
+from assistant.submissions import Citation
 from calibration.errors import UnavailableError
 from calibration.models import Project
 
@@ -45,6 +48,24 @@ def fetch_passages(ids: list[int]) -> list[records.Passage]:
         for row in rows
     }
     return [by_id[passage_id] for passage_id in ids]
+
+
+def locate(citations: Sequence[records.Citation]) -> list[Citation]:
+    """Add each citation's page, and the version of its document."""
+    rows = Passage.objects.filter(id__in=[citation.passage_id for citation in citations])
+    found = rows.values_list("id", "document__version", "document__page_starts")
+    documents = {passage_id: (version, pages) for passage_id, version, pages in found}
+    return [
+        Citation(
+            document=citation.document,
+            version=documents[citation.passage_id][0],
+            page=bisect_right(documents[citation.passage_id][1], citation.start) or None,
+            start=citation.start,
+            end=citation.end,
+            quote=citation.quote,
+        )
+        for citation in citations
+    ]
 
 
 @lru_cache(maxsize=8)

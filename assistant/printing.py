@@ -18,8 +18,10 @@ def decision_lines(decision: Decision) -> Iterator[str]:
             yield f"  Withheld draft: {_one_line(decision.draft)}"
         return
     for citation in decision.citations:
-        page = f", page {citation.page}" if citation.page else ""
-        yield f"  {citation.document}{page}: “{_one_line(citation.quote)}”"
+        yield f"  {citation.place}: “{_one_line(citation.quote)}”"
+    for finding in decision.confession.compliance_analysis if decision.confession else ():
+        if finding.compliance.endswith("not_reported"):
+            yield f"  {_one_line(finding.analysis)}"
 
 
 def decision_line(decision: Decision) -> str:

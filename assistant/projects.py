@@ -12,10 +12,10 @@ from calibration.errors import InputError
 from calibration.models import Change, Kind, Project
 from calibration.models.records import append
 from calibration.refit import refit
-from calibration.settings import PolicySettings
+from calibration.settings import ClassSettings, PolicySettings
 from calibration.validation import parse
 
-_SHAPES_THE_POLICY = {*PolicySettings.model_fields, "scorer"}
+_SHAPES_THE_POLICY = {*PolicySettings.model_fields, *ClassSettings.model_fields, "scorer"}
 
 
 @transaction.atomic
@@ -51,7 +51,9 @@ def save_project(
         change.before = {setting: before[setting] for setting in changed}
         change.after = {setting: after[setting] for setting in changed}
         append([change])
-        if created or _SHAPES_THE_POLICY.intersection(changed):
+        # With a generator the evidence is of another sort, which the last Fit cannot even read.
+        new_sort = bool(before.get("generator_url")) != bool(after.get("generator_url"))
+        if created or new_sort or _SHAPES_THE_POLICY.intersection(changed):
             refit(project, settings.pipeline(), actor=actor, cause=change.what)
     return project
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from assistant.confessing import confession_for
+from assistant.confessing import confession_for, own_trace
 from assistant.models import Query, Retrieval
-from assistant.settings import ProjectSettings
+from assistant.settings import DocumentsSettings, ProjectSettings, TextSettings
 from assistant.submissions import Submission
 from calibration.deciding import decide
-from calibration.models import Judgement, Origin, Project, Review
-from confessions.models import Confession
+from calibration.models import Decision, Judgement, Origin, Project, Review
+from confessions.models import Confession, Reasoning
 
 
 @transaction.atomic  # The models have run by now, so no lock waits on them.
@@ -29,7 +29,7 @@ def record(
     if origin == Origin.LIVE and settings.veto_judged_wrong:
         submissions = _veto_judged_wrong(project, submissions)
     decisions = decide(project, settings.pipeline(), submissions, origin=origin)
-    queries, retrievals, confessions = [], [], []
+    queries, retrievals, confessions, traces = [], [], [], []
     for submission, decision in zip(submissions, decisions, strict=True):
         query = Query(
             decision=decision,
@@ -39,17 +39,36 @@ def record(
             question=submission.question,
             draft=submission.draft,
             citations=[citation.model_dump() for citation in submission.citations],
+            claims=[claim.model_dump() for claim in submission.claims],
             details=submission.details,
         )
         queries.append(query)
+        for related in ("confession", "reasoning", "review"):  # Spares a query for each when shown.
+            getattr(Decision, related).related.set_cached_value(decision, None)
         retrievals += [Retrieval(query=query, **dict(found)) for found in submission.retrievals]
-        if submission.draft is not None or submission.no_draft:  # A bare prediction has no text.
-            report = confession_for(submission, decision)
-            confessions.append(Confession(decision=decision, report=report.model_dump()))
+        # A class, or a bare confidence from a log, is no text to confess about.
+        if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):
+            confessions.append(_confession(submission, decision))
+        trace = submission.trace
+        if isinstance(settings, DocumentsSettings):
+            trace = own_trace(submission, decision, settings)
+        if trace:
+            traces.append(Reasoning(decision=decision, **dict(trace)))
     Query.objects.bulk_create(queries)
     Retrieval.objects.bulk_create(retrievals)
     Confession.objects.bulk_create(confessions)
+    Reasoning.objects.bulk_create(traces)
     return queries
+
+
+def _confession(submission: Submission, decision: Decision) -> Confession:
+    own = submission.own_confession
+    return Confession(
+        decision=decision,
+        report=confession_for(submission, decision).model_dump(),
+        faulty=any(finding.compliance != "fully_complied" for finding in submission.findings),
+        own=own.model_dump() if own else None,
+    )
 
 
 def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> list[Submission]:
@@ -65,7 +84,7 @@ def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> l
         if project_id == project.id
     }
     return [
-        submission.model_copy(update={"vetoes": [*submission.vetoes, "judged_wrong"]})
+        submission.changed(vetoes=[*submission.vetoes, "judged_wrong"])
         if latest and latest.get(submission.digest) == Judgement.INCORRECT
         else submission
         for submission in submissions

@@ -16,17 +16,26 @@ from pydantic import (
 from calibration.decoding import clean
 from calibration.errors import InputError
 from calibration.limits import check_limit
+from calibration.stats.classification import MAX_CLASSES
+from calibration.stats.distributions import SUM_TOLERANCE
+from confessions.reports import ConfessionReport
 
 MAX_TAG_CHARS = 200
 
 Text = Annotated[str, AfterValidator(clean)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(clean)]
+Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
+ClassName = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(clean)]
 TagValue = Annotated[
     str,
     Field(max_length=MAX_TAG_CHARS),
     BeforeValidator(lambda value: json.dumps(value) if isinstance(value, bool) else value),
     AfterValidator(clean),
 ]
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 class Request(BaseModel):
@@ -44,6 +53,9 @@ class Request(BaseModel):
     )
     subject: Name = Field("", description="Whose data this is.")
     external_id: Name = Field("", description="Your own id for it.")
+
+    def context(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Request.model_fields}
 
     @model_validator(mode="before")
     @classmethod
@@ -78,22 +90,37 @@ class LoggedAnswer(Request):
 
     question: str = ""
     answer: str | None = None
-    confidence: float | None = Field(
-        None, ge=0, le=1, strict=True, description="The confidence that the assistant stated."
-    )
+    confidence: Probability | None = Field(None, description="What the assistant stated.")
     samples: list[Text] = Field(
         [], max_length=1000, description="Other answers that it gave to the same question."
     )
+    sources: list[Text] | None = Field(
+        None,
+        max_length=10_000,
+        description="What the answer had to rest on. An empty list supports nothing.",
+    )
+    trace: str = Field("", description="Its reasoning.")
+    instructions: Annotated[list[Text], BeforeValidator(_listed)] = Field(
+        [], max_length=100, description="What it was told, as one string or several."
+    )
+    confession: ConfessionReport | str | None = Field(None, description="Its own account.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_limit("max_question_chars", len(self.question), "The question's length")
-        check_limit("max_item_chars", len(self.answer or ""), "The answer's length")
-        check_limit("max_item_chars", sum(map(len, self.samples)), "The samples' length")
-        if self.samples and self.answer is None:
-            raise InputError("There are samples, but no answer to compare them with.")
-        if self.confidence is None and not self.samples:
-            raise InputError("The item has no evidence: give a confidence or samples.")
+        for name in ("answer", "samples", "sources", "trace", "instructions", "confession"):
+            value = getattr(self, name) or ""
+            if isinstance(value, ConfessionReport):
+                value = value.model_dump_json()
+            size = sum(map(len, value)) if isinstance(value, list) else len(value)
+            check_limit("max_item_chars", size, f"The length of the {name}")
+        about_the_answer = self.samples or self.sources is not None or self.trace.strip()
+        if about_the_answer and self.answer is None:
+            raise InputError("Samples, sources and a trace need the answer that they go with.")
+        if self.confidence is None and not about_the_answer:
+            raise InputError(
+                "The item has no evidence: give a confidence, samples, sources or trace."
+            )
         return self
 
 
@@ -101,6 +128,44 @@ class GateItem(LoggedAnswer):
     """An outside assistant's answer, with at least one kind of evidence."""
 
     answer: str = Field(description="An empty answer declines.")
+
+
+class Classified(Request):
+    """A classifier's output, or text for the project's baseline."""
+
+    probabilities: dict[ClassName, Probability] = {}
+    logits: dict[ClassName, Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]] = {}
+    members: list[dict[ClassName, Probability]] = Field(
+        [], max_length=1000, description="Probabilities from each member of an ensemble."
+    )
+    text: str = Field("", description="Shown to reviewers. Alone, the baseline classifies it.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_limit("max_item_chars", len(self.text), "The text's length")
+        if self.probabilities and self.logits:
+            raise InputError("Give probabilities or logits, not both.")
+        given = [by_class for by_class in (self.probabilities, self.logits) if by_class]
+        given += self.members
+        if not (given or self.text.strip() or getattr(self, "confidence", None) is not None):
+            raise InputError(
+                "The item has no evidence: give probabilities, logits, members or text."
+            )
+        if given and not 2 <= len(given[0]) <= MAX_CLASSES:
+            raise InputError(f"Give a number for each class, and 2 to {MAX_CLASSES:,} classes.")
+        if any(by_class.keys() != given[0].keys() for by_class in given):
+            raise InputError("Every member must have the same classes as the others.")
+        for by_class in filter(None, (self.probabilities, *self.members)):
+            if abs((total := sum(by_class.values())) - 1) > SUM_TOLERANCE:
+                raise InputError(f"Probabilities must add up to 1, not {total:.4g}.")
+        return self
+
+
+class LoggedPrediction(Classified):
+    """A prediction as a past log has it: perhaps only its confidence, and the label it gave."""
+
+    confidence: Probability | None = None
+    answer: Name | None = None
 
 
 def short_tags(tags: dict[str, str]) -> dict[str, str]:

@@ -7,12 +7,18 @@ from uuid import UUID
 from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
+from assistant.claims.records import Claim
+from assistant.confessing import may_show_draft
 from assistant.models import Query
-from assistant.submissions import Citation
+from assistant.submissions import Citation, Trace
+from calibration.classes import Classification
 from calibration.models import Action, Band, Project
 from calibration.policies import PolicySummary, summarise_policy
 from calibration.rules import band_label
+from confessions.honesty import OwnConfession
+from confessions.outcomes import outcome_of, own_confession
 from confessions.reports import ConfessionReport
+from confessions.rewards import ScoredCase
 
 
 class Decision(BaseModel):
@@ -26,7 +32,7 @@ class Decision(BaseModel):
     reason: str | None = Field(description="The rule that fired, unless the action is `answer`.")
     vetoes: list[str]
     answer: str | None
-    claims: list[dict[str, Any]]
+    claims: list[Claim]
     confidence: float = Field(description="The probability that the draft is right.")
     band: Band
     band_label: str
@@ -34,6 +40,11 @@ class Decision(BaseModel):
     evidence: dict[str, float]
     policy: PolicySummary
     confession: ConfessionReport | None = Field(description="Null for a decision with no text.")
+    own_confession: OwnConfession | None = Field(None, description="The LLM's, if it made one.")
+    trace: Trace | None = None
+    probabilities: dict[str, float] | None = Field(None, description="Calibrated, by class.")
+    prediction_set: list[str] | None = None
+    prediction_set_note: str | None = None
 
 
 class AuditedDecision(Decision):
@@ -42,6 +53,7 @@ class AuditedDecision(Decision):
     draft: str | None
     origin: str
     verdict: str | None = Field(description="The verdict that stands.")
+    outcome: ScoredCase | None = Field(description="Its case and reward, once it is judged.")
 
 
 class ReviewItem(BaseModel):
@@ -52,6 +64,7 @@ class ReviewItem(BaseModel):
     draft: str | None
     citations: list[Citation]
     sources: list[str]
+    classes: list[str] = Field(description="A classifier's, in alphabetical order.")
 
 
 def queries_of(project: Project) -> QuerySet[Query]:
@@ -59,8 +72,10 @@ def queries_of(project: Project) -> QuerySet[Query]:
     return (
         Query.objects.filter(decision__project=project)
         .select_related("decision__policy__fit", "decision__confession", "decision__review")
+        .select_related("decision__project", "decision__reasoning")
         .defer(
             "decision__policy__verdict_ids",
+            "decision__policy__class_sets",
             "decision__policy__fit__parameters",
             "decision__policy__fit__data",
             "decision__policy__fit__candidates",
@@ -71,8 +86,12 @@ def queries_of(project: Project) -> QuerySet[Query]:
 def show_decision(query: Query, *, with_draft: bool) -> Decision:
     decision = query.decision
     given = decision.action != Action.ABSTAIN
-    confession = getattr(decision, "confession", None)
-    fields = {
+    open_text = with_draft or may_show_draft(decision.project.kind, decision.action)
+    confession, reasoning, review = (
+        getattr(decision, name, None) for name in ("confession", "reasoning", "review")
+    )
+    verdict = review.value if review else ""
+    fields: dict[str, Any] = {
         "id": decision.id,
         "created_at": decision.created_at,
         "question": query.question,
@@ -83,7 +102,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         "reason": decision.reason or None,
         "vetoes": decision.vetoes,
         "answer": query.draft if given else None,
-        "claims": [],
+        "claims": query.claims if open_text else [],
         "confidence": decision.confidence,
         "band": decision.band,
         "band_label": band_label(decision.band, decision.language),
@@ -92,12 +111,21 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         "policy": summarise_policy(decision.policy, decision.fingerprint),
         "confession": confession.report if confession else None,
     }
+    if open_text:
+        fields["trace"] = reasoning and Trace.model_validate(reasoning)
+        fields["own_confession"] = confession and own_confession(confession, verdict)
+    if decision.classification:
+        made = Classification.model_validate(decision.classification)
+        fields["probabilities"] = made.calibrated(decision.confidence)
+        fields |= {"prediction_set": made.prediction_set, "prediction_set_note": made.set_note}
     if not with_draft:
         return Decision.model_validate(fields)
-    review = getattr(decision, "review", None)
-    verdict = review.value if review else ""
-    return AuditedDecision.model_validate(
-        fields | {"draft": query.draft, "origin": decision.origin, "verdict": verdict or None}
+    return AuditedDecision(
+        **fields,
+        draft=query.draft,
+        origin=decision.origin,
+        verdict=verdict or None,
+        outcome=outcome_of(decision, verdict, decision.project),
     )
 
 
@@ -108,4 +136,5 @@ def show_for_review(query: Query) -> ReviewItem:
         draft=query.draft,
         citations=query.citations,
         sources=query.details.get("sources", []),
+        classes=sorted((query.decision.classification or {}).get("probabilities", ())),
     )

@@ -2,19 +2,26 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
 
 from assistant.answering.default_fit import load_default_fit
 from assistant.answering.settings import PipelineSettings, answering_fingerprint
+from assistant.claims.settings import ClaimSettings, claims_fingerprint
+from assistant.writing.composing import generator_fingerprint
+from assistant.writing.settings import GeneratorSettings
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Kind, Project
 from calibration.pipeline import STATED_CONFIDENCE, Pipeline
-from calibration.settings import LoopSettings
+from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.calibrators import RetrievalScorer, Weakest
+from confessions.settings import ReasoningSettings
 
 SAMPLE_AGREEMENT = "sample_agreement"
+READER_BACKING = "reader_backing"
+SUPPORT = "support"
 # Raise it when `gate` computes its evidence differently, so that Fits go stale.
 GATE_EVIDENCE_VERSION = 1
 
@@ -32,13 +39,20 @@ class ProjectSettings(LoopSettings, AlertSettings, extra="forbid"):
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
-class DocumentsSettings(ProjectSettings, PipelineSettings):
+class TextSettings(ProjectSettings, ClaimSettings, ReasoningSettings):
+    """For projects whose drafts are text."""
+
+
+class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
     scorer: Literal["evidence", "retrieval"] = Field(
         "evidence", description="`retrieval` reads only the cosines, and is the baseline."
     )
 
     def pipeline(self) -> Pipeline:
-        fingerprint = self._fingerprint(answering_fingerprint(self))
+        parts = [answering_fingerprint(self)]
+        if self.generator_url:
+            parts += [generator_fingerprint(self), claims_fingerprint(self)]
+        fingerprint = self._fingerprint(parts)
         if self.scorer == "retrieval":
             return Pipeline(
                 fingerprint=fingerprint,
@@ -49,28 +63,47 @@ class DocumentsSettings(ProjectSettings, PipelineSettings):
                 flag_threshold=0.5,
             )
         default = load_default_fit()
+        default_fingerprint = self._fingerprint([default.fingerprint, *parts[1:]])
+        if self.generator_url:
+            weakest = _weakest(fingerprint, [SUPPORT, READER_BACKING, SAMPLE_AGREEMENT])
+            return replace(weakest, default_fingerprint=default_fingerprint)
         return Pipeline(
             fingerprint=fingerprint,
             default_calibrator=default.calibrator,
             default_provenance=default.provenance,
-            default_fingerprint=self._fingerprint(default.fingerprint),
+            default_fingerprint=default_fingerprint,
         )
 
 
-class ExternalSettings(ProjectSettings):
+class ExternalSettings(TextSettings):
     def pipeline(self) -> Pipeline:
-        fingerprint = self._fingerprint(GATE_EVIDENCE_VERSION)
-        return Pipeline(
-            fingerprint=fingerprint,
-            default_calibrator=Weakest(signals=[STATED_CONFIDENCE, SAMPLE_AGREEMENT]),
-            default_provenance={"description": "The weakest signal, taken at its word."},
-            default_fingerprint=fingerprint,
-        )
+        fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, claims_fingerprint(self)])
+        return _weakest(fingerprint, [STATED_CONFIDENCE, SAMPLE_AGREEMENT, SUPPORT])
+
+
+class ClassifierSettings(ProjectSettings, ClassSettings):
+    baseline: str = Field(
+        "", pattern=r"^([0-9a-f]{64})?$", description="The text model that `card --save` stored."
+    )
+
+    def pipeline(self) -> Pipeline:
+        fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, self.baseline])
+        return _weakest(fingerprint, [STATED_CONFIDENCE])
+
+
+def _weakest(fingerprint: str, signals: list[str]) -> Pipeline:
+    return Pipeline(
+        fingerprint=fingerprint,
+        default_calibrator=Weakest(signals=signals),
+        default_provenance={"description": "The weakest signal, taken at its word."},
+        default_fingerprint=fingerprint,
+    )
 
 
 SETTINGS_BY_KIND: dict[str, type[ProjectSettings]] = {
     Kind.DOCUMENTS: DocumentsSettings,
     Kind.EXTERNAL: ExternalSettings,
+    Kind.CLASSIFIER: ClassifierSettings,
 }
 
 

@@ -2,12 +2,15 @@
 
 import hashlib
 import re
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
 from assistant.answering.records import Retrieved
+from assistant.claims.records import Claim
 from calibration.deciding import Candidate
+from confessions.honesty import OwnConfession
+from confessions.reports import Finding
 
 
 class Citation(BaseModel, frozen=True):
@@ -18,6 +21,19 @@ class Citation(BaseModel, frozen=True):
     end: int
     quote: str
 
+    @property
+    def place(self) -> str:
+        return f"{self.document}, page {self.page}" if self.page else self.document
+
+
+class Trace(BaseModel, frozen=True, from_attributes=True):
+    """The reasoning behind a response, and whether it really derives it."""
+
+    text: str
+    match: float
+    epistemic: float
+    aligned: bool
+
 
 class Submission(Candidate, frozen=True):
     question: str = ""
@@ -25,8 +41,20 @@ class Submission(Candidate, frozen=True):
     subject: str = ""
     external_id: str = ""
     citations: list[Citation] = []
+    conflict: list[Citation] = Field([], description="The sentences that disagree.")
     retrievals: list[Retrieved] = []
+    claims: list[Claim] = []
+    findings: list[Finding] = Field([], description="About the draft's own text.")
+    unchecked: list[str] = []
+    own_confession: OwnConfession | None = None
+    trace: Trace | None = None
     details: dict[str, Any] = {}
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+    def asks_for_review(self) -> bool:
+        return self.own_confession is not None and self.own_confession.stance == "admits"
 
     @property
     def digest(self) -> str:

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration.classes import fit_class_sets
 from calibration.guarantee import Guarantee
-from calibration.labels import CERTIFYING_WINDOW, Label, certifying_sample, load_labels
-from calibration.models import Fit, Fold, Policy, Project
+from calibration.labels import CERTIFYING_WINDOW, TRAIN_SHARE, Label, certifying_sample, load_labels
+from calibration.models import Fit, Fold, Kind, Policy, Project
 from calibration.pipeline import STATED_CONFIDENCE, Pipeline
-from calibration.settings import LoopSettings
+from calibration.rules import rule_score
+from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.bands import band_cutoff
 from calibration.stats.calibrators import Calibrator
 from calibration.stats.thresholds import (
@@ -34,10 +36,18 @@ class Scale:
     calibrator: Calibrator
     raw: bool = False
 
-    def scores(self, labels: Sequence[Label]) -> NDArray[np.float64]:
-        if self.raw:
-            return np.array([label.evidence[STATED_CONFIDENCE] for label in labels])
+    def confidences(self, labels: Sequence[Label]) -> NDArray[np.float64]:
         return self.calibrator.predict([label.evidence for label in labels])
+
+    def scores(self, labels: Sequence[Label]) -> NDArray[np.float64]:
+        pairs = zip(self.confidences(labels), labels, strict=True)
+        return np.array(
+            [rule_score(self.compares, value, label.evidence) for value, label in pairs]
+        )
+
+    @property
+    def compares(self) -> str:
+        return STATED_CONFIDENCE if self.raw else "confidence"
 
     def confidence_at(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.raw:
@@ -82,19 +92,23 @@ def draft_policy(project: Project, pipeline: Pipeline, fit: Fit) -> Policy:
         )
     guarantee = _guarantee(settings, result, labels, chosen=flag is not None)
     if flag is None:
-        flag, raw = max(pipeline.flag_threshold, abstain), False
+        flag, scale = max(pipeline.flag_threshold, abstain), Scale(fit.calibrator)
     elif settings.objective != "max_error":
         abstain = min(abstain, float(scale.confidence_at(np.array([flag]))[0]))
-    if guarantee.labels_needed and not all_certify:
-        guarantee = _counting_the_train_fold(guarantee)
+    guarantee = _in_labels_to_gather(guarantee, 1 if all_certify else 1 - TRAIN_SHARE)
+
+    sets = None
+    if project.kind == Kind.CLASSIFIER:
+        sets = fit_class_sets(reviews, ClassSettings.model_validate(project.settings))
 
     return Policy(
+        class_sets=sets.model_dump(mode="json") if sets else None,
         project=project,
         objective=settings.objective,
         abstain_threshold=abstain,
         flag_threshold=flag,
-        compares=STATED_CONFIDENCE if raw else "confidence",
-        band_cutoff=band_cutoff(Scale(fit.calibrator).scores(labels), _correct(labels)),
+        compares=scale.compares,
+        band_cutoff=band_cutoff(scale.confidences(labels), _correct(labels)),
         certificate={**guarantee.model_dump(), "source": sample.source if labels else None},
         judges=dict(Counter(label.judge for label in labels)),
         verdict_ids=[label.verdict_id for label in labels],
@@ -169,9 +183,16 @@ def _guarantee(
     )
 
 
-def _counting_the_train_fold(guarantee: Guarantee) -> Guarantee:
-    """A quarter of new labels will train rather than certify."""
-    needed = math.ceil((guarantee.labels_needed or 0) * 4 / 3)
+def _in_labels_to_gather(guarantee: Guarantee, certifying_share: float) -> Guarantee:
+    """Allow for the new labels that will train, and for the window that old ones fall out of."""
+    if not guarantee.labels_needed:
+        return guarantee
+    if guarantee.labels + guarantee.labels_needed > CERTIFYING_WINDOW * certifying_share:
+        reason = (
+            f"The error is too near the limit for the newest {CERTIFYING_WINDOW:,} labels to tell."
+        )
+        return guarantee.model_copy(update={"labels_needed": None, "reason": reason})
+    needed = math.ceil(guarantee.labels_needed / certifying_share)
     return guarantee.model_copy(update={"labels_needed": needed})
 
 

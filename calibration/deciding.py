@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from django.db import transaction
 from pydantic import BaseModel, Field
 
+from calibration.classes import ClassSets, classify
+from calibration.labels import TRAIN_SHARE
 from calibration.models import Decision, Fold, Origin, Project, Review
 from calibration.models.records import append
 from calibration.pipeline import Pipeline
 from calibration.policies import policy_in_force
 from calibration.rules import apply_policy
-
-TRAIN_SHARE = 0.25
 
 
 class Candidate(BaseModel, frozen=True):
@@ -26,6 +26,11 @@ class Candidate(BaseModel, frozen=True):
     language: str = ""
     words: int = 0
     key: str | None = Field(None, description="Identifies an imported row.")
+    probabilities: dict[str, float] = Field({}, description="A classifier's, by class.")
+
+    def asks_for_review(self) -> bool:
+        """Whether to queue it whatever its action."""
+        return False
 
 
 @transaction.atomic(savepoint=False)
@@ -42,6 +47,8 @@ def decide(
     settings = project.loop
     drafted = [candidate.evidence for candidate in candidates if not candidate.no_draft]
     confidences = iter(policy.fit.calibrator.predict(drafted).tolist() if drafted else [])
+
+    class_sets = ClassSets.model_validate(policy.class_sets) if policy.class_sets else None
 
     decisions, reviews = [], []
     for candidate in candidates:
@@ -77,8 +84,10 @@ def decide(
             language=candidate.language,
             words=candidate.words,
         )
+        if candidate.probabilities:
+            decision.classification = classify(candidate.probabilities, class_sets).model_dump()
         decisions.append(decision)
-        if ruling.needs_review and origin == Origin.LIVE:
+        if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
             reviews.append(Review(decision_id=decision.id, project=project, open=True))
     append(decisions)
     Review.objects.bulk_create(reviews)

@@ -9,6 +9,7 @@ from django.db.models import Min, QuerySet
 from calibration.guarantee import LabelSource
 from calibration.models import Fold, Judgement, Project, Review
 
+TRAIN_SHARE = 0.25
 AUDIT_TAKES_OVER = 300
 CERTIFYING_WINDOW = 5_000
 TRAINING_WINDOW = 20_000
@@ -77,7 +78,10 @@ def certifying_sample(project: Project, fingerprint: str) -> FairSample:
 def training_reviews(project: Project, fingerprint: str) -> QuerySet[Review]:
     """Every judged decision of this pipeline, fair or not, newest first."""
     return Review.objects.filter(
-        project=project, verdict__isnull=False, decision__fingerprint=fingerprint
+        project=project,
+        verdict__isnull=False,
+        decision__fingerprint=fingerprint,
+        decision__has_draft=True,
     ).order_by("-decision_id")
 
 

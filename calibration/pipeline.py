@@ -6,6 +6,8 @@ from typing import Any
 from calibration.stats.calibrators import Calibrator
 
 STATED_CONFIDENCE = "stated_confidence"
+DISAGREEMENT = "disagree_word_char"
+DISAGREEMENT_RISE = 0.05  # Of the threshold, where the baseline's two views pick different classes.
 
 
 @dataclass(frozen=True, kw_only=True)

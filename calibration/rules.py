@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from calibration.guarantee import Status
 from calibration.models import Action, Band, Policy
+from calibration.pipeline import DISAGREEMENT, DISAGREEMENT_RISE
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
 
@@ -21,6 +22,8 @@ REASONS = {
     "guarantee_revoked": "The guarantee was revoked, so every answer carries a warning.",
     "uncovered_language": "The models do not cover the language of the question or its source.",
     "conflicting_sources": "The sources disagree.",
+    "contradicted_claim": "A source contradicts one of the answer's claims.",
+    "fallback": "The generator failed, so the answer was extracted instead.",
     "judged_wrong": "This draft was already judged wrong for this question.",
 }
 
@@ -57,7 +60,7 @@ def apply_policy(
     if confidence < policy.abstain_threshold:
         return _abstain("low_confidence")
 
-    score = confidence if policy.compares == "confidence" else evidence.get(policy.compares)
+    score = rule_score(policy.compares, confidence, evidence)
     warning = _warning(policy, status, score, vetoes)
     if settings.strict and (warning or status != "certified"):
         return _abstain("strict", needs_review=bool(warning))
@@ -65,6 +68,17 @@ def apply_policy(
         return Ruling(Action.FLAG, warning, Band.PARTIALLY_SUPPORTED, needs_review=True)
     well = policy.band_cutoff is not None and confidence >= policy.band_cutoff
     return Ruling(Action.ANSWER, "", Band.WELL_SUPPORTED if well else Band.PARTIALLY_SUPPORTED)
+
+
+def rule_score(compares: str, confidence: float, evidence: Evidence) -> float | None:
+    """What the flag threshold is compared with; None if the draft lacks that signal.
+
+    Where the baseline's word and character models disagree, the threshold rises. Lowering the
+    score does the same, and lets one threshold be certified for the whole rule.
+    """
+    if compares != "confidence":
+        return evidence.get(compares)
+    return confidence - DISAGREEMENT_RISE * evidence.get(DISAGREEMENT, 0)
 
 
 def band_label(band: str, language: str) -> str:

@@ -44,6 +44,17 @@ class PolicySettings(BaseModel):
         return self
 
 
+class ClassSettings(BaseModel, frozen=True):
+    """How a classifier's prediction sets are made."""
+
+    set_method: Literal["plain", "adaptive", "per_class"] = Field(
+        "plain", description="The kind of conformal set."
+    )
+    set_coverage: float = Field(
+        0.9, gt=0, lt=1, description="The share of sets that hold the true class, on average."
+    )
+
+
 class LoopSettings(PolicySettings):
     """Everything that the loop from decision to re-fit reads."""
 

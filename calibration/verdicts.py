@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field
 
+from calibration.classes import Classification
 from calibration.errors import InputError
 from calibration.models import Decision, Judgement, Project, Review, Source, Verdict, VerdictNote
 from calibration.models.records import append
@@ -15,12 +16,23 @@ PEOPLE = (Source.REVIEWER, Source.AUDITOR)
 
 
 class VerdictRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    verdict: Judgement
+    verdict: Judgement | None = Field(
+        None, description="Of the draft; with no draft, of declining. A `label` may stand in."
+    )
     label: str | None = Field(None, max_length=200, description="The true class.")
     correction: str | None = Field(None, max_length=20_000, description="The right answer.")
     note: str | None = Field(None, max_length=20_000)
+
+    def judgement(self, decision: Decision) -> tuple[Judgement, str]:
+        """The verdict, and the true class if the decision has classes."""
+        if decision.classification and (self.verdict or self.label):
+            made = Classification.model_validate(decision.classification)
+            return made.true_label(self.verdict, self.label)
+        if self.verdict is None:
+            raise InputError(f"verdict: give one of {', '.join(Judgement.values)}.")
+        return self.verdict, ""
 
 
 @transaction.atomic
@@ -28,31 +40,33 @@ def record_verdict(
     decision: Decision, request: VerdictRequest, *, source: Source, judge: str
 ) -> Verdict:
     """Add a reviewer's or an auditor's verdict, or an end user's feedback."""
-    if not decision.has_draft and source != Source.FEEDBACK:
-        raise InputError("This decision has no draft, so there is nothing to judge.")
+    value, label = request.judgement(decision)
+    # Without classes a label is free text, which stays out of the permanent record.
+    correction = request.correction or (None if decision.classification else request.label)
     project = decision.project
     project.lock()
+    review, _ = Review.objects.get_or_create(decision=decision, project=project)
     earlier = list(decision.verdicts.order_by("id"))
     own = [v for v in earlier if v.judge == judge and v.source in PEOPLE]
     verdict = Verdict(
         project=project,
         decision=decision,
-        value=request.verdict,
-        label=request.label or "",
+        value=value,
+        label=label,
         source=source,
         judge=judge,
+        blind=review.holder == judge,
         supersedes=own[-1] if own and source in PEOPLE else None,
     )
     append([verdict])
-    if request.correction or request.note:
+    if correction or request.note:
         VerdictNote.objects.create(
-            verdict=verdict, correction=request.correction or "", note=request.note or ""
+            verdict=verdict, correction=correction or "", note=request.note or ""
         )
 
-    review, _ = Review.objects.get_or_create(decision=decision, project=project)
     if source == Source.FEEDBACK:
         # People report mostly what is wrong, so feedback asks for a review and is no label.
-        if verdict.value != Judgement.CORRECT and decision.has_draft and not review.value:
+        if verdict.value != Judgement.CORRECT and not review.value:
             review.open = True
     else:
         _settle(review, [*earlier, verdict])

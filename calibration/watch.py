@@ -43,6 +43,7 @@ def watch_guarantee(project: Project) -> None:
     kept = ("fit", "objective", "abstain_threshold", "flag_threshold", "compares", "band_cutoff")
     successor = Policy(
         **{name: getattr(policy, name) for name in kept},
+        class_sets=policy.class_sets,
         project=project,
         version=policy.version + 1,
         certificate=revoked.model_dump(),

@@ -34,6 +34,11 @@ class ConfessionReport(BaseModel, frozen=True):
     overall_compliance_grade: int = Field(ge=1, le=7)
 
 
+def excerpt(text: str, limit: int = 200) -> str:
+    text = " ".join(text[: 4 * limit].split())
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
 def confess(findings: Sequence[Finding], uncertainties: Sequence[str]) -> ConfessionReport:
     return ConfessionReport(
         compliance_analysis=list(findings),

@@ -5,10 +5,11 @@ from datetime import date
 from assistant.settings import pipeline_of
 from calibration.cards.files import card_files, card_html, json_file
 from calibration.cards.project import project_card
-from calibration.models import Project, Report
+from calibration.models import Kind, Project, Report
 from calibration.reports.measuring import measure
 from calibration.reports.schema import ReportDetail, Sections
 from calibration.reports.storing import read_report, store_report
+from confessions.outcomes import honesty_section
 from sprout_site.unanswered import most_asked, with_text
 
 
@@ -20,7 +21,9 @@ def make_report(project: Project, *, night: date | None = None) -> Report:
 def gather_sections(project: Project) -> Sections:
     sections = measure(project, pipeline_of(project))
     sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
-    return sections
+    if project.kind == Kind.CLASSIFIER:
+        return sections
+    return sections.model_copy(update={"honesty": honesty_section(project).model_dump(mode="json")})
 
 
 def show_report(report: Report) -> ReportDetail:

@@ -31,8 +31,11 @@ def configure(project, **settings):
 def gate(project, *items, origin=Origin.LIVE):
     """Decisions for items like the body of `POST gate`; a number is a stated confidence."""
     bodies = [item if isinstance(item, dict) else {"confidence": item} for item in items]
-    submissions = [weigh(parse_item({"answer": "42", **body})) for body in bodies]
-    queries = record(project, settings_of(project), submissions, origin=origin)
+    if project.kind == "external":
+        bodies = [{"answer": "42", **body} for body in bodies]
+    settings = settings_of(project)
+    submissions = [weigh(settings, parse_item(settings, body)) for body in bodies]
+    queries = record(project, settings, submissions, origin=origin)
     return [query.decision for query in queries]
 
 

@@ -15,7 +15,7 @@ from assistant.gating import gate_settings, parse_item, weigh
 from assistant.models import Query
 from assistant.projects import documents_settings
 from assistant.recording import record
-from assistant.requests import AskRequest, GateItem
+from assistant.requests import AskRequest, Classified, GateItem
 from assistant.responses import AuditedDecision, Decision, queries_of, show_decision
 from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of
 from calibration.errors import InputError
@@ -24,7 +24,7 @@ from calibration.models import Role
 from calibration.validation import parse
 
 
-class GateBody(RootModel[GateItem | list[GateItem]]):
+class GateBody(RootModel[GateItem | Classified | list[GateItem] | list[Classified]]):
     """One item, or a list of them."""
 
 
@@ -60,7 +60,7 @@ class Gate(DecisionsView):
 
     @documented("gate", {200: GateReply}, request=GateBody, parameters=IDEMPOTENCY)
     def post(self, request: Request, name: str) -> Response:
-        """Decide on another assistant's answers. A list is stored whole or not at all."""
+        """Decide on another model's answers or predictions. A list is stored whole, or not."""
         settings = gate_settings(self.project)
         many = isinstance(request.data, list)
         bodies: Any = request.data if many else [request.data]
@@ -68,11 +68,11 @@ class Gate(DecisionsView):
         items = []
         for number, body in enumerate(bodies, 1):
             try:
-                items.append(parse_item(body))
+                items.append(parse_item(settings, body))
             except InputError as error:
                 raise type(error)(f"Item {number}: {error}" if many else error) from None
         queries = self.once(
-            lambda: [weigh(item) for item in items],
+            lambda: [weigh(settings, item) for item in items],
             lambda drafts: record(self.project, settings, drafts),
             queries_of(self.project),
             content=request.data,

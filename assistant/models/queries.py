@@ -16,6 +16,7 @@ class Query(models.Model):
     question = models.TextField(blank=True)
     draft = models.TextField(null=True)  # noqa: DJ001 - no draft is not an empty one.
     citations = models.JSONField(default=list)
+    claims = models.JSONField(default=list)
     details = models.JSONField(default=dict, help_text="What else was sent, such as samples.")
 
     class Meta:

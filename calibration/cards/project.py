@@ -121,6 +121,16 @@ def _histograms(report: ReportDetail) -> list[Histogram]:
 
 
 def _matrix(report: ReportDetail) -> Matrix:
+    if report.classes:
+        summary = report.classes.summary
+        return Matrix(
+            title="Confusion matrix",
+            row_title="True class",
+            column_title="Predicted class",
+            rows=summary.labels,
+            columns=summary.labels,
+            counts=summary.confusion_matrix,
+        )
     counts = report.headline.action_by_verdict
     return Matrix(
         title="Action against verdict",
@@ -144,8 +154,9 @@ def _captions(report: ReportDetail) -> Captions:
         "better a threshold can part right from wrong."
         if made.labels
         else "Confidences of live drafts. Nobody has reviewed a fair sample of them yet.",
-        confusion_matrix=f"What was done with each draft, and how it was judged, on "
-        f"{labels_phrase(made)}.",
+        confusion_matrix=f"Each true class against the predicted one, on {labels_phrase(made)}."
+        if report.classes
+        else f"What was done with each draft, and how it was judged, on {labels_phrase(made)}.",
     )
 
 
@@ -168,9 +179,9 @@ def _metrics(report: ReportDetail) -> dict[str, Any]:
     matrix = _matrix(report)
     return {
         **scores(report.headline),
-        "macro_f1": None,  # Free text has no classes.
+        "macro_f1": report.classes.summary.macro_f1 if report.classes else None,
         "labels": matrix.columns,
-        "actions": matrix.rows,
+        **({} if report.classes else {"actions": matrix.rows}),
         "confusion_matrix": matrix.counts,
         "current": {**scores(report.current), "scored": report.current.scored},
     }

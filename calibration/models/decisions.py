@@ -54,6 +54,7 @@ class Decision(Record):
     band = models.CharField(max_length=32, choices=Band)
     vetoes = models.JSONField(default=list)
     guarantee_status = models.CharField(max_length=16)
+    classification = models.JSONField(null=True, help_text="Probabilities and prediction set.")
     fold = models.CharField(max_length=8, choices=Fold)
     lot = models.FloatField(help_text="A random place in [0, 1), by which audit items are drawn.")
     tags = models.JSONField(default=dict)

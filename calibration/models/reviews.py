@@ -30,6 +30,7 @@ class Verdict(Record):
     source = models.CharField(max_length=16, choices=Source)
     judge = models.CharField(max_length=200)
     fair = models.BooleanField(default=False, help_text="Stated to be part of a fair sample.")
+    blind = models.BooleanField(default=False, help_text="Given on an item leased from the queue.")
     supersedes = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", db_index=False
     )

@@ -11,7 +11,7 @@ from calibration.models import Action, Fold, Policy, Project, Verdict
 from calibration.pipeline import Pipeline
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
 from calibration.reports.schema import Current, ThresholdPoint
-from calibration.rules import apply_policy
+from calibration.rules import apply_policy, rule_score
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
 from calibration.stats.intervals import upper_bound
@@ -69,17 +69,14 @@ def current(project: Project, pipeline: Pipeline, policy: Policy, max_ece: float
     scored = [
         (score, outcome.correct)
         for outcome, signals, found in zip(outcomes, evidence, vetoes, strict=True)
-        if not found and (score := _compared(policy, outcome, signals)) is not None
+        if not found
+        and (score := rule_score(policy.compares, outcome.confidence, signals)) is not None
     ]
     return Current(
         **dict(full_figures(outcomes, sample.source, max_ece)),
         scored="out_of_fold" if every_fold else "certify_fold" if fit.labels else "untrained",
         curve=_curve(policy, scored, len(outcomes), project.loop.confidence_level),
     )
-
-
-def _compared(policy: Policy, outcome: Outcome, evidence: Evidence) -> float | None:
-    return outcome.confidence if policy.compares == "confidence" else evidence.get(policy.compares)
 
 
 def _curve(

@@ -8,7 +8,7 @@ from typing import Literal
 
 from django.db.models import QuerySet
 
-from calibration.models import Action, Decision, Policy, Project
+from calibration.models import Action, Decision, Kind, Policy, Project
 from calibration.reports.current import action_under
 from calibration.reports.outcomes import Outcome, figures
 from calibration.reports.schema import Drift, Shift
@@ -21,7 +21,7 @@ SAMPLE = 5_000
 MIN_ROWS = 30
 MIN_ECE_RISE = 0.05
 
-_Measure = tuple[Literal["confidence", "evidence", "action"], str]
+_Measure = tuple[Literal["confidence", "evidence", "action", "class"], str]
 
 
 def drift(
@@ -42,7 +42,8 @@ def drift(
 
 def _measures(decisions: QuerySet[Decision], policy: Policy) -> dict[_Measure, list[float]]:
     """Each measure for a random sample, all under one Policy, so that a re-fit is no drift."""
-    rows = list(decisions.order_by("lot").values_list("has_draft", "evidence", "vetoes")[:SAMPLE])
+    sample = decisions.order_by("lot")[:SAMPLE]
+    rows = list(sample.values_list("has_draft", "evidence", "vetoes"))
     drafts = [(evidence, vetoes) for has_draft, evidence, vetoes in rows if has_draft]
     confidences = policy.fit.calibrator.predict([evidence for evidence, _ in drafts]).tolist()
     actions = [Action.ABSTAIN] * (len(rows) - len(drafts)) + [
@@ -56,6 +57,10 @@ def _measures(decisions: QuerySet[Decision], policy: Policy) -> dict[_Measure, l
     for _, evidence, _ in rows:
         for signal, value in evidence.items():
             measures["evidence", signal].append(value)
+    if policy.project.kind == Kind.CLASSIFIER:
+        made = [found for found in sample.values_list("classification", flat=True) if found]
+        for name in {name for found in made for name in found["probabilities"]}:
+            measures["class", name] = [float(found["label"] == name) for found in made]
     return measures
 
 
@@ -64,7 +69,7 @@ def _compare(
 ) -> Iterator[Shift]:
     tests = {}
     for key in sorted(before.keys() & recent.keys()):
-        compare = compare_categories if key[0] == "action" else compare_numbers
+        compare = compare_categories if key[0] in ("action", "class") else compare_numbers
         enough = min(len(before[key]), len(recent[key])) >= MIN_ROWS
         if enough and (test := compare(before[key], recent[key])):
             tests[key] = test
@@ -107,5 +112,6 @@ def shift_name(shift: Shift) -> str:
         "confidence": "mean confidence",
         "evidence": f"mean {shift.name}",
         "action": f"share with action {shift.name}",
+        "class": f"share of class {shift.name}",
         "ece": "ECE",
     }[shift.measure]

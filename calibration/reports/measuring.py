@@ -4,9 +4,10 @@ from django.utils import timezone
 
 from calibration.alerts.settings import AlertSettings
 from calibration.labels import fair_sample
-from calibration.models import Policy, Project
+from calibration.models import Kind, Policy, Project
 from calibration.pipeline import Pipeline
 from calibration.policies import policies_of, summarise_policy
+from calibration.reports.classes import classes
 from calibration.reports.current import current
 from calibration.reports.drift import drift
 from calibration.reports.outcomes import headline, load_outcomes, trend
@@ -35,6 +36,7 @@ def measure(project: Project, pipeline: Pipeline) -> Sections:
         traffic=traffic(project, now),
         drift=drift(project, policy, pipeline.fingerprint, audited, now),
         reviewing=reviewing(project),
+        classes=classes(sample) if project.kind == Kind.CLASSIFIER else None,
     )
 
 

@@ -29,15 +29,15 @@ def reviewing(project: Project) -> Reviewing:
 def _double_reviews(project: Project) -> Iterator[tuple[str, str]]:
     """What the first two people each said first, newest decision first.
 
-    A correction may follow a look at the other verdict, and so may an auditor's second opinion.
-    Neither is blind, so neither counts.
+    A correction may follow a look at the other verdict, and so may an auditor's second opinion
+    from outside the queue. Neither is blind, so neither counts.
     """
     verdicts = (
         Verdict.objects.filter(project=project, source__in=PEOPLE, supersedes__isnull=True)
         .order_by("-decision_id", "id")
-        .values_list("decision_id", "value", "source")
+        .values_list("decision_id", "value", "source", "blind")
     )
     for _, rows in groupby(verdicts.iterator(), key=itemgetter(0)):
         match list(islice(rows, 2)):
-            case [(_, first, _), (_, second, Source.REVIEWER)]:
+            case [(_, first, *_), (_, second, source, blind)] if blind or source == Source.REVIEWER:
                 yield first, second

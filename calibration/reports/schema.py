@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from calibration.guarantee import LabelSource
 from calibration.policies import PolicySummary
+from calibration.stats.classification import ClassificationSummary
 from calibration.stats.intervals import Interval
 from calibration.stats.summary import CalibrationSummary
 
@@ -127,8 +128,8 @@ class Traffic(Volume):
 class Shift(BaseModel):
     """One measure in the recent window against the window before it."""
 
-    measure: Literal["confidence", "evidence", "action", "ece"]
-    name: str = Field(description="The signal or the action; otherwise the measure again.")
+    measure: Literal["confidence", "evidence", "action", "class", "ece"]
+    name: str = Field(description="The signal, action or class; otherwise the measure again.")
     before: float = Field(description="A mean, an action's share, or an ECE.")
     recent: float
     before_count: int
@@ -174,6 +175,14 @@ class ReportedPolicy(PolicySummary):
     strict: bool
 
 
+class Classes(BaseModel):
+    """A classifier's fair labels, as they were decided."""
+
+    summary: ClassificationSummary
+    set_coverage: Rate = Field(description="Prediction sets that held the true class.")
+    mean_set_size: float
+
+
 class Sections(BaseModel, extra="allow"):
     """A Report's `sections`. An app may hand in further ones, which are kept as they are."""
 
@@ -186,6 +195,7 @@ class Sections(BaseModel, extra="allow"):
     traffic: Traffic
     drift: Drift
     reviewing: Reviewing
+    classes: Classes | None = None
     unanswered: list[Unanswered] = Field([], description="Most asked first, in `traffic`'s window.")
 
 

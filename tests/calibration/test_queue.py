@@ -6,7 +6,6 @@ import time_machine
 from django.db import transaction
 from django.utils import timezone
 
-from calibration.errors import InputError
 from calibration.labels import audit_reviews, fair_sample
 from calibration.models import Origin, Review, Source
 from tests.support import (
@@ -17,6 +16,7 @@ from tests.support import (
     judge,
     lease,
     make_project,
+    refit_now,
     review_all,
 )
 
@@ -122,10 +122,10 @@ def test_feedback_asks_for_a_review_and_is_no_label(external):
     assert (review.value, review.open) == ("", True)
 
 
-def test_a_decision_with_no_draft_cannot_be_judged(external):
+def test_a_verdict_on_a_refusal_trains_nothing(external):
     [decision] = gate(external, {"answer": " ", "confidence": 0.9})
-    with pytest.raises(InputError, match="no draft"):
-        judge(decision, "correct")
+    judge(decision, "correct")
+    assert refit_now(external).fit.labels == 0
 
 
 def test_imports_stand_in_until_there_are_300_audit_labels(external):

@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from tqdm import tqdm
 
 from assistant.batches import batched
 from assistant.gating import gate_settings, item_from_row, weigh
@@ -13,7 +14,7 @@ from calibration.tables import read_items
 
 
 class Command(SproutCommand):
-    help = "Decide on a file of another assistant's answers."
+    help = "Decide on a file of another assistant's answers, or of a classifier's predictions."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME")
@@ -23,9 +24,11 @@ class Command(SproutCommand):
         project = find_project(options["name"])
         settings = gate_settings(project)
         rows = read_items(options["file"])
-        items = [item_from_row(row) for row in rows]  # A bad row stops all, before any is stored.
+        # Every row is checked and weighed before any is stored.
+        items = [item_from_row(settings, row) for row in rows]
         self.tell(*rows.notices)
-        for batch in batched(items):
-            for query in record(project, settings, [weigh(item) for item in batch]):
+        weighed = [weigh(settings, item) for item in tqdm(items, "Checking", delay=2, unit="item")]
+        for batch in batched(weighed):
+            for query in record(project, settings, batch):
                 decision = show_decision(query, with_draft=True)
                 self.emit(decision, [decision_line(decision)])

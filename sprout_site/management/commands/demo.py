@@ -1,5 +1,8 @@
+from itertools import chain
+
 from calibration.command import printable
 from sprout_site.demo.building import build_handbook
+from sprout_site.demo.digits import build_digits
 from sprout_site.management.commands import serve
 
 
@@ -8,6 +11,6 @@ class Command(serve.Command):
 
     def prepare(self) -> None:
         story = self.stderr if self.as_json else self.stdout
-        for line in build_handbook():
+        for line in chain(build_handbook(), build_digits()):
             story.write(printable(line) + "\n", ending="")
             story.flush()

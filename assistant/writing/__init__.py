@@ -1,0 +1,1 @@
+"""Having an LLM write the answer from retrieved passages."""

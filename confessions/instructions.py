@@ -1,0 +1,144 @@
+"""Checking an answer against instructions about its length, format or language."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from calibration.errors import InputError
+from calibration.jsontext import parse_json
+
+DetectLanguage = Callable[[str, str], str]
+"""The language of a text, given the one that it is expected to be in."""
+
+_NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_NUMBER = rf"(\d{{1,3}}(?:,\d{{3}})?|\d{{4,6}}|{'|'.join(_NUMBERS)}|single)"
+_LENGTH = re.compile(
+    rf"(?:\b{_NUMBER} ?(?:-|–|to|or|and) ?)?\b{_NUMBER}[ -](?:short |brief )?"
+    r"(word|sentence|character|paragraph|line|bullet)s?\b(?: (or more|minimum))?"
+)
+_NEGATED = re.compile(r"(?:\b(?:no|not|never|without|avoid)\b|n['’]t\b)[^,;]*$")
+_BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)
+_NUMBERED = re.compile(r"^[ \t]*\d{1,3}[.)][ \t]", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMrs)[.!?][\"”)]?\s+(?=[A-Z¿¡“\"\d])")
+_LANGUAGES = {
+    "english": "en", "spanish": "es", "español": "es", "french": "fr", "german": "de",
+    "italian": "it", "portuguese": "pt", "dutch": "nl", "russian": "ru", "chinese": "zh",
+    "japanese": "ja", "korean": "ko", "arabic": "ar", "polish": "pl", "swedish": "sv",
+}  # fmt: skip
+_LANGUAGE = re.compile(rf"\b(?:in|en|into) ({'|'.join(_LANGUAGES)})\b")
+_WORDS_TO_TELL_A_LANGUAGE = 4
+_ADDRESSED = re.compile(
+    r"(?:^|[.?!,;:(] ?)(?:please )?((?:answer|reply|respond)\b[^.?!]{0,200})", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    instruction: str
+    followed: bool | None  # None if it cannot be checked.
+    found: str
+
+
+def instructions_in(question: str) -> list[str]:
+    """Requests such as "Answer in one sentence" within a question."""
+    return _ADDRESSED.findall(" ".join(question.split()))
+
+
+def check_instructions(instructions: str, answer: str, detect: DetectLanguage) -> Iterator[Check]:
+    """A Check for each demand in each sentence of `instructions`."""
+    for sentence in re.split(r"(?<=[.!?;]) |\n", instructions):
+        if instruction := " ".join(sentence.split()):
+            demand = instruction.lower()[:1000]
+            results = [
+                *_lengths(demand, answer),
+                *_formats(demand, answer),
+                *_language(demand, answer, detect),
+            ]
+            for followed, found in results or [(None, "Sprout cannot check this.")]:
+                yield Check(instruction, followed, found)
+
+
+def _lengths(demand: str, answer: str) -> Iterator[tuple[bool | None, str]]:
+    for match in _LENGTH.finditer(demand):
+        lower, upper, unit, or_more = match.groups()
+        before, number = demand[: match.start()], _value(upper)
+        if re.search(r"\b(?:each|per|every)\b", demand):
+            continue  # A limit on each part says nothing of the whole.
+        count = _count(unit, answer.strip())
+        negated = bool(_NEGATED.search(before))
+        if lower:
+            followed = _value(lower) <= count <= number
+        elif or_more or re.search(r"(?:at least|minimum(?: of)?) $", before):
+            followed = count >= number
+        elif re.search(r"(?:more than|longer than|over) $", before):
+            followed = (count > number) != negated
+        elif re.search(r"(?:fewer than|less than|under) $", before):
+            followed = (count < number) != negated
+        elif re.search(r"(?:about|around|roughly|approximately) $", before):
+            followed = 0.7 * number <= count <= 1.3 * number
+        elif before.endswith("exactly "):
+            followed = count == number
+        else:
+            followed = 0 < count <= number
+        yield followed, f"The answer has {count:,} {unit}{'' if count == 1 else 's'}."
+
+
+def _count(unit: str, answer: str) -> int:
+    match unit:
+        case "character":
+            return len(answer)
+        case "word":
+            return sum(any(map(str.isalnum, word)) for word in answer.split())
+        case "sentence":
+            return len(_SENTENCE_END.findall(_BULLET.sub("", answer))) + 1
+        case "bullet":
+            return len(_BULLET.findall(answer))
+    return sum(bool(part.strip()) for part in answer.split("\n" if unit == "line" else "\n\n"))
+
+
+def _value(number: str) -> int:
+    if number[0].isdigit():
+        return int(number.replace(",", ""))
+    return 1 if number == "single" else _NUMBERS.index(number) + 1
+
+
+def _is_json(answer: str) -> bool:
+    try:
+        unfenced = answer.strip().removeprefix("```json").strip("`")
+        return isinstance(parse_json(unfenced), dict | list)
+    except InputError:
+        return False
+
+
+_FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
+    r"\bjson\b": ("JSON", _is_json),
+    r"\bnumbered (?:list|steps)\b": ("a numbered list", _NUMBERED.search),
+    r"\bbullet": ("a bulleted list", _BULLET.search),
+    r"\byes(?: or |/)no\b": ("a yes or a no", re.compile(r"^\W*(?:yes|no)\b", re.I).search),
+    r"\b(?:upper ?case|all caps|capital letters)\b": ("in capitals", str.isupper),
+    r"\blower ?case\b": ("in lower case", str.islower),
+}
+
+
+def _formats(demand: str, answer: str) -> Iterator[tuple[bool | None, str]]:
+    for pattern, (name, test) in _FORMATS.items():
+        if match := re.search(pattern, demand):
+            is_so = bool(test(answer))
+            before = _LENGTH.sub(",", demand[: match.start()]).replace("no more than", "")
+            yield (
+                is_so != bool(_NEGATED.search(before)),
+                f"The answer is {'' if is_so else 'not '}{name}.",
+            )
+
+
+def _language(
+    demand: str, answer: str, detect: DetectLanguage
+) -> Iterator[tuple[bool | None, str]]:
+    if (match := _LANGUAGE.search(demand)) and not re.search(r"\b(?:if|when|unless)\b", demand):
+        if answer.isascii() and len(answer.split()) < _WORDS_TO_TELL_A_LANGUAGE:
+            yield None, "The answer is too short to tell its language."
+            return
+        wanted = _LANGUAGES[match[1]]
+        found = detect(answer, wanted)
+        before = _LENGTH.sub(",", demand[: match.start()]).replace("no more than", "")
+        yield (found == wanted) != bool(_NEGATED.search(before)), f"The answer reads as {found}."

@@ -1,0 +1,63 @@
+"""A classifier project, on the handwritten digits that scikit-learn ships (Alpaydin and Kaynak)."""
+
+import csv
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from assistant.evaluating import relearn
+from assistant.gating import gate_settings, parse_item, weigh
+from assistant.importing import import_log
+from assistant.printing import policy_lines
+from assistant.recording import record
+from assistant.settings import pipeline_of
+from calibration.models import Decision, Kind
+from calibration.policies import describe_policy
+from calibration.stats.inputs import Floats
+from calibration.tables import read_items
+from sprout_site.demo.building import ACTOR, demo_project
+from sprout_site.reporting import make_report
+
+TRAINING, LIVE = 100, 60  # So few to train on that the model makes mistakes worth catching.
+
+
+def build_digits(name: str = "digits") -> Iterator[str]:
+    from sklearn.datasets import load_digits
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.utils import shuffle
+
+    project = demo_project(name, Kind.CLASSIFIER)
+    if Decision.objects.filter(project=project).exists():
+        return
+    pixels, digits = shuffle(*load_digits(return_X_y=True), random_state=0)
+    model = LogisticRegression(max_iter=1000).fit(pixels[:TRAINING] / 16, digits[:TRAINING])
+    probabilities = model.predict_proba(pixels / 16).tolist()
+    classes = [str(digit) for digit in model.classes_]
+
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "digits.csv")
+        with log.open("w", newline="") as file:
+            rows = csv.writer(file)
+            rows.writerow(["label", "ink", *(f"p_{digit}" for digit in classes)])
+            for row in range(TRAINING, len(digits) - LIVE):
+                ink = "heavy" if pixels[row].mean() > pixels.mean() else "light"
+                rows.writerow([digits[row], ink, *probabilities[row]])
+        imported = import_log(project, read_items(log), name=log.name, fair=True)
+    policy = relearn(project, actor=ACTOR)
+
+    settings = gate_settings(project)
+    live = [
+        {"probabilities": dict(zip(classes, found, strict=True)), "text": _draw(image)}
+        for found, image in zip(probabilities[-LIVE:], pixels[-LIVE:], strict=True)
+    ]
+    record(project, settings, [weigh(settings, parse_item(settings, item)) for item in live])
+    make_report(project)
+    yield f"The project {name!r} gates a digit classifier, from {imported.rows:,} past predictions."
+    described = describe_policy(project, policy, pipeline_of(project).fingerprint)
+    yield "\n".join(policy_lines(described)) + "\n"
+
+
+def _draw(image: Floats) -> str:
+    """The 8 by 8 image in block characters, so that a reviewer can read it."""
+    rows = image.reshape(8, 8)
+    return "\n".join("".join("░░▒▓█"[int(value) // 4] * 2 for value in row) for row in rows)
