@@ -1,127 +1,115 @@
-"""Whether two passages give answers that cannot both be true.
+"""Whether another passage gives an answer that cannot be true beside the draft.
 
-Two different answers are not yet a conflict: annual leave and sick leave differ without one.
-The sentences must also be about the same thing.
+Two different answers are not yet a conflict: annual leave and sick leave differ without one. A
+rival's sentence must be about the same thing, suit the question, and answer it when read alone.
 """
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from assistant.answering.questions import Kind
+from assistant.answering.choosing import Choice
+from assistant.answering.inquiry import Inquiry
+from assistant.answering.passages import with_heading
+from assistant.answering.quantities import numbers, quantities_differ
+from assistant.answering.questions import is_negated
 from assistant.answering.reading import Answer
+from assistant.answering.records import Passage
 from assistant.answering.terms import search_terms
-from assistant.encoders.encoder import Floats
 
-# A rival must be an answer in its own right, from a passage that suits the question.
-MIN_LEAD = 1.0
-MAX_RELEVANCE_GAP = 4.0
-# The cosine of the two sentences. Quantities in one unit are easy to set side by side, so across
-# documents their sentences may be worded differently; all else must be worded much alike.
+MAX_SUSPECTS = 2
+MIN_DRAFT_LEAD = 0.0
+# How far a rival's sentence may trail the draft's with the reranker, and the lead that it then
+# needs. The reader balks at "employees" for "staff", so a close one needs less of its support.
+CLOSE_GAP, CLOSE_LEAD = 3.0, -10.0
+WIDE_GAP, WIDE_LEAD = 7.0, -2.0
+# Cosines between the sentences. Quantities in one unit are easy to set side by side, so two
+# documents may word them differently; anything else must be worded much alike.
 SAME_SUBJECT = 0.5
-SAME_WORDING = 0.85
+SAME_WORDING = 0.75
+SHARED_WORDS = 0.4
 
-_NUMBER_WORDS = dict(
-    zip(
-        re.findall(
-            r"\w+",
-            """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-            fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy
-            eighty ninety""",
-        ),
-        [*range(20), *range(20, 100, 10)],
-        strict=True,
-    )
-)
-_SPELLED = re.compile(
-    r"\b(?:(?P<tens>[a-z]{3,5}ty)[- ](?=(?:{0})\b))?(?P<last>{1})\b".replace(
-        "{0}", "|".join(list(_NUMBER_WORDS)[1:10])
-    ).replace("{1}", "|".join(_NUMBER_WORDS))
-)
-_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-_SYMBOLS = {"$": "dollar", "€": "euro", "£": "pound", "%": "percent", "per cent": "percent"}
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|prohibited|forbidden|banned)\b|n['’]t\b")
+_EVERYONE = set(search_terms("staff employees workers people colleagues everyone"))
 
 
-def find_rivals(
-    draft: Answer,
-    others: Sequence[Answer],
-    question_terms: Sequence[str],
-    kind: Kind,
-    embed: Callable[[str], Floats],
-) -> list[Answer]:
-    """Those of `others` that answer the same question about the same thing, differently."""
+def find_rivals(inquiry: Inquiry, choice: Choice, passages: Sequence[Passage]) -> list[Answer]:
+    draft = choice.answer
+    # The reader's lead means little for bare keywords, which ask it nothing.
+    asks = inquiry.kind != "keywords"
+    if asks and choice.lead < MIN_DRAFT_LEAD:
+        return []
+    found = sorted(_suspects(inquiry, draft, passages), key=lambda entry: -entry[0])
+    suspects = [entry for entry in found if not _swaps_a_qualifier(inquiry, draft, entry[2])]
     rivals: list[Answer] = []
-    for other in others:
-        if draft.relevance - other.relevance > MAX_RELEVANCE_GAP:
+    for _, likeness, sentence in suspects[:MAX_SUSPECTS]:
+        if any(rival.is_in(sentence) for rival in rivals):
             continue
-        if kind == "fact" and min(draft.lead, other.lead) < MIN_LEAD:
+        if inquiry.vector(draft.quote) @ inquiry.vector(sentence.text) < likeness:
             continue
-        needed = _likeness_needed(draft, other, set(question_terms), kind)
-        if needed is None or any(other.text == rival.text for rival in rivals):
+        relevance = inquiry.relevance(sentence.text)
+        gap = inquiry.relevance(draft.quote) - relevance
+        if gap > (WIDE_GAP if asks else CLOSE_GAP):
             continue
-        if float(embed(draft.quote) @ embed(other.quote)) >= needed:
-            rivals.append(other)
+        for other in inquiry.read(sentence, relevance)[:1]:
+            answers = not asks or other.lead >= (CLOSE_LEAD if gap <= CLOSE_GAP else WIDE_LEAD)
+            if answers and (inquiry.kind != "fact" or _answers_differ(draft, other)):
+                rivals.append(other)
     return rivals
 
 
-def _likeness_needed(first: Answer, second: Answer, asked: set[str], kind: Kind) -> float | None:
-    """How alike the sentences must be for a conflict; None if the answers can both hold."""
-    apart = first.passage.document != second.passage.document
-    if _about_different_things(first, second, asked, apart):
-        return None
-    if kind != "fact":
-        if _quantities_differ(first.quote, second.quote):
-            return SAME_SUBJECT if apart else SAME_WORDING
-        negated = [bool(_NEGATION.search(answer.quote.lower())) for answer in (first, second)]
-        return SAME_WORDING if negated[0] != negated[1] else None
-    if _numbers(first.text) and _numbers(second.text):
-        if _numbers(first.text) <= _numbers(second.quote):
-            return None
-        if _numbers(second.text) <= _numbers(first.quote):
-            return None
-        comparable = _quantities_differ(first.text, second.text)
-        return SAME_SUBJECT if apart and comparable else SAME_WORDING
-    for one, other in ((first, second), (second, first)):
-        if set(search_terms(one.text, joined=False)) <= set(search_terms(other.quote)):
-            return None
-    return SAME_WORDING
+def _suspects(
+    inquiry: Inquiry, draft: Answer, passages: Sequence[Passage]
+) -> Iterator[tuple[float, float, Passage]]:
+    """Sentences worth the models' time: their share of words in common with the draft's, the
+    cosine that they must reach, and each as a passage of its own."""
+    ours = set(search_terms(draft.quote))
+    stated = draft.text if inquiry.kind == "fact" else draft.quote
+    for passage in passages:
+        apart = passage.document != draft.passage.document
+        # One document's sections, and one passage's sentences, differ because their cases do.
+        if draft.is_in(passage) or (not apart and passage.heading != draft.passage.heading):
+            continue
+        for start, end in passage.sentences:
+            text = passage.text[start:end]
+            sentence = passage.model_copy(
+                update={"start": passage.start + start, "text": text, "sentences": [(0, len(text))]}
+            )
+            theirs = set(search_terms(text))
+            shared = len(ours & theirs) / max(len(ours | theirs), 1)
+            clash = quantities_differ(draft.quote, text) and not numbers(stated) <= numbers(text)
+            opposed = is_negated(text) != is_negated(draft.quote)
+            if clash and apart:
+                yield shared, SAME_SUBJECT, sentence
+            elif _lacks_asked_words(inquiry, draft, sentence):
+                continue
+            elif shared >= SHARED_WORDS and (clash or opposed or inquiry.kind == "fact"):
+                yield shared, SAME_WORDING, sentence
 
 
-def _about_different_things(first: Answer, second: Answer, asked: set[str], apart: bool) -> bool:
-    """Whether the sources differ in a qualifier, as "sick leave" does from "annual leave"."""
-    if not apart and first.passage.heading != second.passage.heading:
-        return True
-    return False
+def _swaps_a_qualifier(inquiry: Inquiry, draft: Answer, sentence: Passage) -> bool:
+    """Whether it has "sick leave" where the question and the draft have "annual leave"."""
+    held = set(search_terms(with_heading(sentence.heading, sentence.text)))
+    missing = set(inquiry.terms) - held - _EVERYONE
+    qualified = {word for qualifier, word in _word_pairs(draft.quote) if qualifier in missing}
+    return any(word in qualified for _, word in _word_pairs(sentence.text))
 
 
-def _quantities_differ(first: str, second: str) -> bool:
-    """Whether both give numbers in a shared unit, and neither holds all of the other's."""
-    ours, theirs = _quantities(first), _quantities(second)
-    return any(
-        not (ours[unit] <= theirs[unit] or theirs[unit] <= ours[unit])
-        for unit in ours.keys() & theirs.keys()
+def _word_pairs(text: str) -> list[tuple[str, str]]:
+    """The stems of neighbouring words, where neither is a stop word or a number."""
+    words = ["" if numbers(word) else "".join(search_terms(word)[-1:]) for word in text.split()]
+    return [pair for pair in pairwise(words) if all(pair)]
+
+
+def _lacks_asked_words(inquiry: Inquiry, draft: Answer, sentence: Passage) -> bool:
+    asked = set(inquiry.terms) & set(search_terms(draft.quote))
+    return not asked <= set(search_terms(with_heading(sentence.heading, sentence.text)))
+
+
+def _answers_differ(first: Answer, second: Answer) -> bool:
+    """Whether neither answer is found in the other's sentence."""
+    pairs = ((first, second), (second, first))
+    if numbers(first.text) and numbers(second.text):
+        return not any(numbers(one.text) <= numbers(other.quote) for one, other in pairs)
+    return not any(
+        set(search_terms(one.text, joined=False)) <= set(search_terms(other.quote))
+        for one, other in pairs
     )
-
-
-def _quantities(text: str) -> dict[str, set[float]]:
-    """Numbers by unit, which is a sign beside the number or one of the two words after it."""
-    text = _in_digits(text)
-    found: dict[str, set[float]] = {}
-    for number in _NUMBER.finditer(text):
-        before, after = text[: number.start()].rstrip(), text[number.end() :].lstrip()
-        signs = [n for s, n in _SYMBOLS.items() if before.endswith(s) or after.startswith(s)]
-        words = search_terms(re.split(r"[\d.,;]", after)[0], joined=False)[:2]
-        for unit in signs or words or [""]:
-            found.setdefault(unit, set()).add(float(number[0].replace(",", "")))
-    return found
-
-
-def _numbers(text: str) -> set[float]:
-    return {float(number.replace(",", "")) for number in _NUMBER.findall(_in_digits(text))}
-
-
-def _in_digits(text: str) -> str:
-    def digits(match: re.Match[str]) -> str:
-        return str(_NUMBER_WORDS.get(match["tens"], 0) + _NUMBER_WORDS[match["last"]])
-
-    return _SPELLED.sub(digits, text.lower())

@@ -1,4 +1,4 @@
-"""What kind of answer a question calls for."""
+"""What kind of answer a question calls for, and how to put it to the reader."""
 
 import re
 from typing import Literal
@@ -17,6 +17,11 @@ _EXPLANATION = re.compile(
 )
 _OPENS_WITH_ASKING = re.compile(rf"(?:^|[,.;:] )(?:\w+ )??{_ASKS}\b")
 _ASKS_ANYWHERE = re.compile(rf"\b{_ASKS}|^(?:name|list|give)\b")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|forbidden|prohibited)\b|n['’]t\b")
+
+
+def is_negated(text: str) -> bool:
+    return _NEGATION.search(text.lower()) is not None
 
 
 def kind_of(question: str) -> Kind:

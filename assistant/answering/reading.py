@@ -17,6 +17,7 @@ SPANS_KEPT = 20
 
 # A number with its separators and sign of currency, or a word with its accents.
 _WORD = re.compile(r"[$€£]?\d+(?:[.,:]\d+)*%?(?!\w)|[0-9A-Za-z\u00c0-\u052f]+")
+_STOP = re.compile(r"""[.!?。！？]["'”’»)\] ]{0,3}$""")
 _EDGE_MARKS = " \n\t,;:."
 _LONGEST_WORD = 30
 
@@ -45,6 +46,10 @@ class Answer:
     def quote(self) -> str:
         return self.passage.text[slice(*self.sentence)]
 
+    def is_in(self, passage: Passage) -> bool:
+        """Whether `passage` holds this answer's sentence too, however its lines are broken."""
+        return " ".join(self.quote.split()) in " ".join(passage.text.split())
+
     def citation(self) -> Citation:
         start, end = self.sentence
         return Citation(
@@ -62,26 +67,34 @@ def read_passage(
     """The likeliest spans, best first, even where "not here" beats them all."""
     context = with_heading(passage.heading, passage.text)
     shift = len(context) - len(passage.text)
+    # List items and the pieces of an overlong sentence end with no stop, so a span may join them.
+    stops = [
+        shift + end for start, end in passage.sentences if _STOP.search(passage.text, start, end)
+    ]
     leads: dict[Span, float] = {}
     for window in span_logits(reader, as_passage_would_ask(question, passage.text), context):
-        for (start, end), lead in _best_spans(window, shift):
+        for (start, end), lead in _best_spans(window, shift, stops):
             for span in _whole_words(passage.text, max(start - shift, 0), end - shift):
                 leads[span] = max(lead, leads.get(span, lead))
     ranked = sorted(leads, key=lambda span: -leads[span])
     return [Answer(passage, *span, leads[span], relevance) for span in ranked]
 
 
-def _best_spans(window: SpanLogits, first_char: int) -> list[tuple[Span, float]]:
-    """The top spans that lie past the heading, which cannot be cited."""
+def _best_spans(window: SpanLogits, first_char: int, stops: list[int]) -> list[tuple[Span, float]]:
+    """The top spans, and the best of each sentence. None lies in the heading or crosses a stop."""
     offsets = window.offsets
     tokens = np.flatnonzero([end > max(start, first_char) for start, end in offsets])
     leads = window.starts[tokens, None] + window.ends[None, tokens] - window.no_answer
     lengths = tokens[None, :] - tokens[:, None]
-    firsts, lasts = np.nonzero((lengths >= 0) & (lengths < MAX_SPAN_TOKENS))
+    sentence = np.searchsorted(stops, [offsets[token][1] for token in tokens])
+    together = sentence[:, None] == sentence[None, :]
+    firsts, lasts = np.nonzero((lengths >= 0) & (lengths < MAX_SPAN_TOKENS) & together)
     allowed = leads[firsts, lasts]
+    order = np.argsort(-allowed, kind="stable")
+    _, best_of_each = np.unique(sentence[firsts[order]], return_index=True)
     return [
         ((offsets[tokens[firsts[i]]][0], offsets[tokens[lasts[i]]][1]), float(allowed[i]))
-        for i in np.argsort(-allowed, kind="stable")[:SPANS_KEPT]
+        for i in (*order[:SPANS_KEPT], *order[best_of_each])
     ]
 
 

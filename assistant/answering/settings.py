@@ -10,7 +10,7 @@ from assistant.encoders import Precision
 
 # Raise these when a change to the code alters stored passages, or what evidence means.
 INDEX_VERSION = 1
-EVIDENCE_VERSION = 1
+EVIDENCE_VERSION = 2
 
 LanguageCode = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
 

@@ -1,0 +1,93 @@
+"""How often drafts are right, how well confidence tells, and what a question costs."""
+
+import argparse
+import os
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from assistant.encoders.encoder import Encoder
+from benchmarks.answering_fit import Sets, confidences, fit, scores
+from benchmarks.answering_runs import DEFAULTS, SETS, Library, questions, results
+from benchmarks.common import against, print_table
+from calibration.stats.calibrators import RetrievalScorer
+
+TARGETS = {"squad2": (0.42, 0.86), "clapnq": (0.41, 0.86), "covidqa": (0.43, 0.78)}
+TIMED_QUESTIONS = 20
+PASSAGE_TOKENS = 180
+
+
+def print_quality(sets: Sets) -> None:
+    table, errors = [], []
+    for name, rows in sets.items():
+        area, error = scores(confidences(fit(sets, without=name), rows), rows)
+        errors.append(error)
+        table.append(
+            [
+                name,
+                len(rows),
+                against(float(np.mean([row.correct for row in rows])), at_least=TARGETS[name][0]),
+                against(area, at_least=TARGETS[name][1]),
+                error,
+                *scores(confidences(RetrievalScorer(), rows), rows),
+                *(
+                    float(np.mean([veto in row.vetoes for row in rows]))
+                    for veto in ("conflicting_sources", "uncovered_language")
+                ),
+            ]
+        )
+    header = ["Set", "Questions", "Drafts right", "AUROC", "ECE", "`retrieval` AUROC"]
+    header += ["`retrieval` ECE", "Conflict vetoes", "Language vetoes"]
+    print_table("Each set scored by a Fit made on the other two", header, table)
+    print(f"\nMean ECE: {against(float(np.mean(errors)), at_most=0.11)}")
+
+
+def print_unseen_articles(sets: Sets) -> None:
+    """Make the default Fit without each squad2 article in turn, and score that article."""
+    rows, confidence = [], []
+    for article in sorted({row.doc for row in sets["squad2"]}):
+        held = [row for row in sets["squad2"] if row.doc == article]
+        rest = [row for row in sets["squad2"] if row.doc != article]
+        confidence.extend(confidences(fit({**sets, "squad2": rest}), held))
+        rows += held
+    area, error = scores(np.array(confidence), rows)
+    print(
+        f"\nThe default Fit on unseen squad2 articles: AUROC {against(area, at_least=0.88)}, "
+        f"ECE {error:.3f}"
+    )
+
+
+def print_speed() -> None:
+    """Questions and reference passes alternate, so that a busy machine slows both alike."""
+    reader = Encoder(DEFAULTS.reader_model, "reader", "float32")
+    (window,) = reader.windows("word " * 2 * PASSAGE_TOKENS, after="")
+    window = replace(window, ids=window.ids[:PASSAGE_TOKENS], types=[0] * PASSAGE_TOKENS)
+    reader.run(window)
+    table = []
+    for name in SETS:
+        library = Library.of_set(name)
+        library.ask("What loads the models?")
+        asking = reading = 0.0
+        for row in questions(name)[:TIMED_QUESTIONS]:
+            start = time.process_time()
+            library.ask(row["question"])
+            middle = time.process_time()
+            reader.run(window)
+            asking, reading = asking + middle - start, reading + time.process_time() - middle
+        table.append([name, against(asking / reading, at_most=2.5)])
+    title = f"CPU time of a question, in full-precision reader passes over {PASSAGE_TOKENS} tokens"
+    print_table(title, ["Set", "Ratio"], table)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--limit", type=int, help="use a fixed sample of each set")
+    parser.add_argument("--no-speed", action="store_true", help="only score cached results")
+    arguments = parser.parse_args()
+    os.environ.setdefault("SPROUT_THREADS", "1")
+    asked = {name: results(name, arguments.limit) for name in SETS}
+    print_quality(asked)
+    print_unseen_articles(asked)
+    if not arguments.no_speed:
+        print_speed()
