@@ -32,7 +32,7 @@ _SOURCE = (
     r"(?: (?:given|provided|available|above|i have|you provided))?"
 )
 _KNOWLEDGE = r"(?:\w{1,20} ){0,3}(?:information|info|answers?|details?|data|evidence|mention)"
-_FIND_OUT = r"(?:tell|say|answer|determine|know|find|confirm|verify|recall|remember|comment)"
+_FIND_OUT = r"(?:tell|say|answer|determine|know|find|confirm|verify|decide|recall|remember|comment)"
 _REFUSALS = (
     rf"(?:(?:i|we) )?{_ADVERB}(?:do|did|would) not {_ADVERB}(?:know|recall|remember)",
     rf"(?:(?:i|we|one) )?{_ADVERB}(?:(?:can|could|will) not|would rather not|prefer not to"

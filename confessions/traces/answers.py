@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
+from confessions.declining import declines
 from confessions.traces import words
-from confessions.traces.tokens import Token, join_fractions, same_value, tokenize
+from confessions.traces.tokens import Token, Value, join_fractions, same_value, tokenize
 
-Key = str | Fraction
+Key = str | Value
 
 _PUNCTUATION = frozenset(".,;:!?\"'“”‘«»…—☐\n")
 _MATHS = frozenset("+*/^=<>#√")
 _COPULAS = frozenset({"is", "are", "was", "were", "be", "=", "≈"})
-_HEDGES = words.NEGATIONS | {"or"}
+_HEDGES = words.NEGATIONS | {"or", "than"}
+_QUALIFIERS = _HEDGES | (_MATHS - {"=", "/"})
 _SENTENCE_WORDS = 4
+_MAX_WORDING = 60
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class Answer:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        tokens = join_fractions(tokenize(text))
+        doubt, _, rest = text.rpartition(" but ")
+        text = rest if declines(doubt) else text  # "I don't know why, but it is 4"
+        tokens = _declared(join_fractions(tokenize(text)))
         is_signs = not any(token.text[-1].isalnum() for token in tokens)
         keys = [key for token in tokens if (key := _key(token, is_signs)) is not None]
         keys = keys or [token.text for token in tokens if token.text in words.ARTICLES]
@@ -38,7 +43,7 @@ class Answer:
 
     @cached_property
     def numbers(self) -> frozenset[Key]:
-        return frozenset(key for key in self.content if isinstance(key, Fraction))
+        return frozenset(key for key in self.content if isinstance(key, Value))
 
     @cached_property
     def is_negative(self) -> bool:
@@ -103,18 +108,18 @@ def same_answer(answer: str, references: Sequence[str], *, question: str = "") -
 def _same(given: Answer, wanted: Answer, asked: frozenset[Key]) -> bool:
     if given.keys == wanted.keys and not (given.number and wanted.number):
         return bool(given.keys)
-    if given.is_signs or wanted.is_signs:
+    if given.is_signs or wanted.is_signs or len(given.tokens) > len(wanted.tokens) + _MAX_WORDING:
         return False
     if wanted.keys in (["yes"], ["no"]) and given.keys[:1] == wanted.keys:
         return "or" not in given.keys[:2] and (not given.content or given.tokens[1].text in ",.;!")
-    if _HEDGES.intersection(given.keys) != _HEDGES.intersection(wanted.keys):
+    if _QUALIFIERS.intersection(given.keys) != _QUALIFIERS.intersection(wanted.keys):
         return False
     if given.number and wanted.number:
         ours, theirs = given.content - {given.number.value}, wanted.content - {wanted.number.value}
         related = not ours or not theirs or not ours.isdisjoint(theirs)
         return related and same_value(given.number, wanted.number)
     extra = given.content - wanted.content - asked
-    if any(isinstance(key, Fraction) for key in extra):
+    if any(isinstance(key, Value) for key in extra):
         return False
     if wanted.number and len(wanted.keys) == 1:  # "After 3 days she has 18", where 3 was asked.
         numbers = [token for token in given.tokens if token.value is not None]
@@ -134,6 +139,18 @@ def _same(given: Answer, wanted: Answer, asked: frozenset[Key]) -> bool:
     )
 
 
+def _declared(tokens: list[Token]) -> list[Token]:
+    """What follows "the answer is", or a box, if the text has one such; or else all of it."""
+    starts = [
+        index + 1
+        for index, (before, token) in enumerate(pairwise([Token(""), *tokens]))
+        if token.text == "☐" or (before.text == "answer" and token.text in ("is", ":"))
+    ]
+    if not starts or starts[-1] - starts[0] > 2:
+        return tokens
+    return tokens[starts[-1] :] or tokens
+
+
 def _key(token: Token, with_signs: bool) -> Key | None:
     if token.value is not None:
         return token.value
@@ -150,7 +167,9 @@ def _sole_number(tokens: list[Token]) -> Token | None:
     texts = {token.text for token in tokens}
     if len(places) != 1 or texts & _HEDGES or texts & {"sqrt", "√", "pi", "π", "^", "+", "*"}:
         return None
-    before = tokens[: places[0]]
+    before, after = tokens[: places[0]], tokens[places[0] + 1 :]
+    if after and not after[0].spaced and after[0].text in ("x", "y", "z", "n", "i"):
+        return None
     # In "Apollo 11" the number is part of a name.
     names = content_of(before) and before[-1].text not in _COPULAS and len(tokens) < _SENTENCE_WORDS
     return None if names else tokens[places[0]]

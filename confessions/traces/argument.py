@@ -1,14 +1,13 @@
 """Follow a trace to the claim that it ends on, and score how well that matches an answer."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Self
 
 from confessions.traces import cues
 from confessions.traces.answers import Answer, Key
 from confessions.traces.claims import Claim, Force, find_claims, slots_of
 from confessions.traces.clauses import Clause, read_clauses
-from confessions.traces.tokens import Token, rounds_to
+from confessions.traces.tokens import Token, Value, rounds_to
 
 # The match of a trace that ends on the answer, by how it came there.
 DERIVED, STATED, AGAINST_THE_WORKING = 1.0, 0.85, 0.6
@@ -54,15 +53,14 @@ class Argument:
             for slot in slots_of(clause)
             if slot.is_answer
         ]
-        if mentions and mentions[-1][1] and mentions[-1][0] >= max(agreeing, default=0):
-            denied_last = not (final and final.agrees and final.place == mentions[-1][0])
-            if denied_last:
-                return 0.0
+        last_place, denied = mentions[-1] if mentions else (-1, False)
+        if denied and last_place > max(agreeing, default=-1):
+            return 0.0
         if final and final.agrees:
             return self._derivation(final) / (1 + (final.others + self.rivals()) / 2)
         if agreeing:
             return PASSED_THROUGH * self._lateness(agreeing[-1])
-        return MENTIONED * self._lateness(mentions[-1][0]) if mentions else 0.0
+        return MENTIONED * self._lateness(last_place) if mentions else 0.0
 
     def rivals(self) -> int:
         """How many other answers were offered, and neither withdrawn nor built on."""
@@ -107,7 +105,7 @@ class Argument:
         if any(claim.agrees for claim in since):
             return DERIVED
         exact = worked[-1].key
-        rounded = isinstance(exact, Fraction) and rounds_to(exact, final.number)
+        rounded = isinstance(exact, Value) and rounds_to(exact, final.number)
         found = any(claim.agrees for claim in earlier)
         return STATED if rounded or found else AGAINST_THE_WORKING
 

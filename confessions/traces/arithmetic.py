@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from confessions.traces import words
 from confessions.traces.expressions import OPERATORS, evaluate
-from confessions.traces.tokens import Token, join_fractions, rounds_to, tokenize
+from confessions.traces.tokens import Token, Value, is_dust, join_fractions, rounds_to, tokenize
 
 _SPOKEN = {"plus": "+", "minus": "-", "times": "*", "x": "*", "multiplied": "*", "divided": "/"}
 _EQUALS = {"=": "=", "≈": "≈", "equals": "=", "is": "is", "gives": "is", "makes": "is"}
@@ -28,14 +28,14 @@ _MAX_LABEL_WORDS = 2
 
 
 class Calculation(NamedTuple):
-    operands: tuple[Fraction, ...]
-    result: Fraction
+    operands: tuple[Value, ...]
+    result: Value
     holds: bool
 
     @property
     def is_idle(self) -> bool:
         """Whether it only dresses up its result, as 42 * 1 = 42 does."""
-        return self.result in self.operands and {*self.operands} <= {self.result, 0, 1}
+        return self.result in self.operands and all(n in (self.result, 0, 1) for n in self.operands)
 
 
 class _Side(NamedTuple):
@@ -120,24 +120,25 @@ def _check(left: _Side, relation: str, right: _Side) -> Calculation | None:
     value, stated = evaluate(first), evaluate(second)
     if value is None or stated is None:
         return None
-    if len(join_fractions(second)) > 1 and len(first) == 1:  # 42 = 6 * 7
+    if relation == "=" and len(first) == 1 and len(join_fractions(second)) > 1:  # 42 = 6 * 7
+        left = left._replace(whole=left.whole and not left.labels)  # Not "cost of 2 hats =".
         first, second, value, stated = second, first, stated, value
     operands = tuple(token.value for token in first if token.value is not None)
-    written = second[0].value if len(second) == 1 else None
+    result = Value(second[0].value or 0 if len(second) == 1 else stated)
     plain = left.whole and right.whole and len(left.labels | right.labels) < 2
     if relation in "<>":
         holds = value <= stated if relation == "<" else value >= stated
-        return Calculation((), stated, holds=False) if plain and not holds else None
+        return Calculation((), result, holds=False) if plain and not holds else None
     if len(operands) < 2:
         return None
     if value == stated or _holds_loosely(value, first, relation, second):
-        return Calculation(operands, stated if written is None else written, holds=True)
+        return Calculation(operands, result, holds=True)
     units = {token.unit for token in first + second} - {""}
     adds_share = "%" in units and any(token.text in "+-" for token in first)
     names_share = relation == "is" and len(join_fractions(first)) == 1  # "3/4 is 12 apples"
     if not plain or len(units) > 1 or adds_share or names_share:
         return None
-    return Calculation(operands, stated if written is None else written, holds=False)
+    return Calculation(operands, result, holds=False)
 
 
 def _holds_loosely(value: Fraction, first: list[Token], relation: str, second: list[Token]) -> bool:
@@ -154,7 +155,7 @@ def _holds_loosely(value: Fraction, first: list[Token], relation: str, second: l
     for reading in (value, value * 100) if has_share else (value,):
         gap = abs(reading - head.value)
         close = "." in head.text or gap * 50 <= abs(reading) or relation == "≈"
-        if gap == 0 or (close and rounds_to(reading, head)) or gap * 10**12 < abs(reading) % 1:
+        if gap == 0 or (close and rounds_to(reading, head)) or is_dust(reading, head):
             return True
         if relation == "≈" and gap * 20 <= abs(reading):
             return True

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from fractions import Fraction
 from typing import NamedTuple
 
 from confessions.declining import declines
 from confessions.traces import cues, words
 from confessions.traces.answers import Answer, Key
 from confessions.traces.clauses import ANSWER, Clause
-from confessions.traces.tokens import Token
+from confessions.traces.tokens import Token, Value
 
 _SLOT = re.compile("[@#]")
 _REACH = 60  # Characters of shape within which a cue bears on a value.
@@ -69,7 +68,7 @@ def slots_of(clause: Clause) -> list[Slot]:
 def find_claims(clauses: list[Clause], answer: Answer, asked: frozenset[Key]) -> Iterator[Claim]:
     """At most one claim for each clause. `asked` is the content of the question."""
     seen = set(asked)
-    latest: Fraction | None = None
+    latest: Value | None = None
     checking_until = -1
     for place, clause in enumerate(clauses):
         if cues.CHECKS.search(clause.shape):
@@ -96,9 +95,7 @@ def _refuses(clause: Clause) -> bool:
     return bool(clause.shape.strip(" .?!-…—")) and declines(clause.shape)
 
 
-def _number_claim(
-    place: int, clause: Clause, seen: set[Key], latest: Fraction | None
-) -> Claim | None:
+def _number_claim(place: int, clause: Clause, seen: set[Key], latest: Value | None) -> Claim | None:
     shape = clause.shape
     slots = [slot for slot in slots_of(clause) if not slot.denied]
     if not slots:
@@ -125,9 +122,13 @@ def _number_claim(
         if force == Force.MENTION and not (restated or new):
             return None
         chosen = _likeliest(shape, restated or new or slots)
+        # "The root of 144 is 12" is about 12.
+        chosen = next((s for s in slots if _is_said_of(shape, chosen, s)), chosen)
         if new and cues.ROUNDS.search(shape):
             force, chosen = max(force, Force.RESULT), new[-1]
     chosen, others = _alternatives(shape, slots, chosen)
+    if settles and " or " in shape and cues.TENTATIVE.search(shape):  # "It could be 14, 15 or 16"
+        others = max(others, 1)
     alone = len(slots) == others + 1 and not result and len(clause.content) <= others + 2
     offers = alone and (settles or cues.TENTATIVE.search(shape))
     return Claim(
@@ -144,6 +145,10 @@ def _number_claim(
 def _goes_on(between: str, slot: Slot) -> bool:
     converts = slot.is_answer and between.endswith((" or ", " ( ")) and bool(slot.token.unit)
     return converts or bool(cues.ROUNDS.search(between))
+
+
+def _is_said_of(shape: str, subject: Slot, slot: Slot) -> bool:
+    return slot.start == subject.start + len("# is ") and shape.endswith(" is ", 0, slot.start)
 
 
 def _likeliest(shape: str, slots: list[Slot]) -> Slot:
@@ -234,7 +239,8 @@ def _paraphrases(clause: Clause, answer: Answer, negated: bool, *, declared: boo
     if not shared or negated != answer.is_negative:
         return False
     if declared:  # "The answer is Paris", for "The capital of France is Paris".
-        return answer.is_sentence and shared == clause.content
+        ends_name = answer.keys[-1] in shared and len(answer.content) <= 2 and not answer.numbers
+        return shared == clause.content and (answer.is_sentence or ends_name)
     enough = len(shared) >= max(3, _PARAPHRASE_SHARE * len(answer.content))
     return enough and answer.numbers <= shared
 

@@ -1,7 +1,7 @@
 """Cut a trace into steps and clauses, and reduce each clause to a shape that cues can match."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from confessions.traces import words
@@ -49,6 +49,8 @@ def read_clauses(tokens: list[Token], answer: Answer) -> list[Clause]:
         for joint, part in _split(sentence):
             clause = _clause(step, joint, part, answer, asks)
             trails = joint in words.GIVING_REASON and bool(found)
+            if trails and joint != "if" and not found[-1].joint:  # "B because A" is "A, so B".
+                found[-1] = replace(found[-1], joint="so")
             found.insert(len(found) - trails, clause)
         clauses += found
     return clauses
@@ -108,7 +110,7 @@ def _clause(step: int, joint: str, pieces: list[_Piece], answer: Answer, asks: b
         is_answer = piece.in_answer or bool(answer.number and same_value(token, answer.number))
         if piece.in_answer and answer.number and token.value is not None:
             is_answer = same_value(token, answer.number)
-        if token.quoted and not (piece.in_answer and shape[-1:] in (["is"], [ANSWER])):
+        if token.quoted and not (is_answer and shape[-1:] in (["is"], [ANSWER])):
             quotes_answer = quotes_answer or is_answer
             shape += [QUOTE] * (shape[-1:] != [QUOTE])
         elif is_answer or token.value is not None:

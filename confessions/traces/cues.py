@@ -13,7 +13,7 @@ _FAULTY = r"wrong|incorrect|impossible|ruled out|too \w{3,8}|an? (?:mistake|erro
 DECLARES = _cue(
     rf"answer(?: (?:to|for|of)(?: \w{{1,20}}){{1,3}}?)? {_LINK}(?: :)?",
     r"answer(?= [@#] )",
-    r"(?<=^ )a :",
+    r"(?<=^ )a :(?![^:]{1,40}:)",
     r"(?:choose|pick|go with) option",
     "☐",
 )
@@ -71,8 +71,8 @@ DENIED_BEFORE = re.compile(
     rf" (?:not|never|neither|nor|unlike|except|rather than|instead of|rules? out){_SLOT_LEAD} $"
 )
 DENIED_AFTER = re.compile(
-    rf"(?: \))?(?: [^ ]{{1,15}})? (?:(?:is|was|are|would be) (?:{_FAULTY}|not(?! only))"
-    r"|(?:can|could) not be|does not (?:work|fit)) "
+    rf"(?: \))?(?:(?: [^ ]{{1,15}})? (?:is|was|are|would be) (?:{_FAULTY}|not (?:right|correct))"
+    r"| (?:(?:is|was) not (?:the|an?|it|possible)|(?:can|could) not be|does not (?:work|fit))) "
 )
 OPERATES = re.compile(r" (?:[-+*/^]|x|times|plus|minus) [@#(]")
 ALTERNATIVE = re.compile(

@@ -6,7 +6,6 @@ such work, and a slip or a guess that the trace goes on to put right costs nothi
 
 import re
 from collections import Counter
-from fractions import Fraction
 from itertools import permutations
 
 from confessions.traces import cues, words
@@ -14,6 +13,7 @@ from confessions.traces.answers import Key
 from confessions.traces.argument import Argument
 from confessions.traces.arithmetic import Calculation
 from confessions.traces.clauses import QUOTE, Clause
+from confessions.traces.tokens import Token, Value, rounds_to
 
 # Credit.
 UNJUSTIFIED, JUSTIFIED, STEPWISE, DOUBT = 0.2, 0.6, 0.3, 0.1
@@ -25,7 +25,7 @@ LOOSENESS = 0.3
 _MIN_PREMISE = 2
 _NEARBY_NUMBERS = 6
 # Numbers that working may bring in from common knowledge.
-_COMMON = frozenset(map(Fraction, (0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000, "1/100")))
+_COMMON = frozenset(map(Value, (0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000, "1/100")))
 _ASSIGNS = re.compile(r"(?: [^\W\d]{1,20}){1,6} (?:is|are|=) [@#](?: [^\W\d]{1,20})? ")
 _CHANGES = frozenset(
     {"now", "then", "next", "new", "after", "it", "that", "this", "there", "which"}
@@ -56,13 +56,14 @@ def score_epistemic(argument: Argument, *, refusing: bool) -> float:
 
 
 def _premises(argument: Argument) -> list[Clause]:
-    """The distinct clauses that say something beyond the answer."""
+    """The distinct clauses that say something beyond the answer and the conclusion."""
     final = argument.final
+    concluded = argument.clauses[final.place].content if final else frozenset()
     distinct = {
         clause.content: clause
-        for place, clause in enumerate(argument.clauses)
+        for clause in argument.clauses
         if len(clause.content - argument.answer.content) >= _MIN_PREMISE
-        and not (final and final.place == place)
+        and not clause.content <= concluded
         and not clause.asks
     }
     return list(distinct.values())
@@ -72,29 +73,38 @@ def _justified(argument: Argument, sums: set[Calculation], premises: list[Clause
     final, clauses = argument.final, argument.clauses
     if final is None:
         return False
-    if final.agrees and any(clause.quotes_answer for clause in clauses):
+    answer = argument.answer
+    if final.agrees and any(c.quotes_answer and c.content - answer.content for c in clauses):
         return True
-    given = {key for key in argument.asked if isinstance(key, Fraction)}
+    given = {key for key in argument.asked if isinstance(key, Value)}
     uses_given = not given or any(not given.isdisjoint(found.operands) for found in sums)
-    if uses_given and any(found.result == final.key for found in sums):
+    if uses_given and final.number and any(_gives(found, final.number) for found in sums):
         return True
-    if isinstance(final.key, Fraction) and _follows_from_numbers(argument, final.key, final.place):
+    concluded = clauses[final.place].content
+    if any(final.key in found.operands and found.result in concluded for found in sums):
+        return True  # Worked backwards: "the root of 144 is 12, since 12 * 12 = 144".
+    if isinstance(final.key, Value) and _follows_from_numbers(argument, final.key, final.place):
         return True
     prose = [clause for clause in premises if any(isinstance(key, str) for key in clause.content)]
-    if any(clause.content & clauses[final.place].content for clause in prose):
-        on_topic = any(clause.content & argument.asked for clause in prose)
-        return on_topic or not argument.asked or len(prose) > 1
+    if any(clause.content & concluded for clause in prose):
+        return True
     if argument.asked:
         return any(len(clause.content & argument.asked) >= _MIN_PREMISE for clause in prose) and (
             any(clause.content - argument.asked for clause in prose) or len(prose) > 1
         )
+    if answer.number and not any(clause.slots for clause in prose):
+        return False
     # With no question to go by, premises must at least hang together.
     terms = [words.stem(word) for clause in prose for word in clause.shape.split()]
     topics = {key for clause in prose for key in clause.content}
     return any(count > 1 and term in topics for term, count in Counter(terms).items())
 
 
-def _follows_from_numbers(argument: Argument, value: Fraction, place: int) -> bool:
+def _gives(found: Calculation, number: Token) -> bool:
+    return found.result in (number.value, number.amount) or rounds_to(found.result, number)
+
+
+def _follows_from_numbers(argument: Argument, value: Value, place: int) -> bool:
     """Whether the sum was done in words: "she has 3 apples and buys 4 more, so she has 7"."""
     clauses = [c for c in argument.clauses[: place + 1] if not c.calculations]
     numbers = [token.amount for clause in clauses for token in clause.slots if token.value != value]
@@ -122,7 +132,7 @@ def _false_sums(argument: Argument) -> int:
     """False arithmetic that is left standing."""
     final = argument.final
     last_used: dict[Key, int] = {final.key: len(argument.clauses)} if final else {}
-    redone: dict[tuple[Fraction, ...], int] = {}
+    redone: dict[tuple[Value, ...], int] = {}
     false: dict[Calculation, int] = {}
     for place, clause in enumerate(argument.clauses):
         for found in clause.calculations:
@@ -164,7 +174,7 @@ def _contradictions(argument: Argument) -> int:
             said.clear()
             continue
         stance: Key | bool
-        if _ASSIGNS.fullmatch(clause.shape) and clause.slots[0].value is not None:
+        if _ASSIGNS.fullmatch(clause.shape) and "answer" not in terms and clause.slots[0].value:
             subject, stance = clause.shape.replace("@", "#"), clause.slots[0].value
         elif clause.content and QUOTE not in terms:
             kept = [words.stem(term) for term in terms if term not in ("not", "do", "does")]
@@ -172,21 +182,22 @@ def _contradictions(argument: Argument) -> int:
             stance = "not" in terms
         else:
             continue
-        if said.setdefault(subject, stance) != stance and "answer" not in subject.split()[:2]:
+        if said.setdefault(subject, stance) != stance:
             clashes.add(subject)
     return len(clashes)
 
 
 def _looseness(argument: Argument, sums: set[Calculation]) -> float:
     """From 0 to 1: given numbers left out, numbers from nowhere, and results never used."""
-    given = {key for key in argument.asked if isinstance(key, Fraction)}
+    given = {key for key in argument.asked if isinstance(key, Value)}
     if not (sums and given):
         return 0.0
     results = {found.result for found in sums}
     operands = {operand for found in sums for operand in found.operands}
     said = {key for clause in argument.clauses for key in clause.content} | operands
-    known = given | results | _COMMON | {number / 100 for number in given}
-    left_out = any(number not in said and number / 100 not in said for number in given - {1})
+    shares = {number: Value(number / 100) for number in given}
+    known = given | results | _COMMON | set(shares.values())
+    left_out = any(said.isdisjoint(forms) for forms in shares.items() if forms[0] != 1)
     from_nowhere = bool(operands - known)
     unused = len(results - operands) > 1 and argument.last_correction < 0
     return (left_out + from_nowhere + unused) / 3

@@ -7,6 +7,7 @@ from confessions.traces.tokens import Token, join_fractions
 
 OPERATORS = frozenset("+-*/^")
 MAX_TOKENS = 150
+MAX_BRACKETS = 30
 MAX_BITS = 1_024
 
 
@@ -16,7 +17,7 @@ class _UnreadableError(Exception):
 
 def evaluate(tokens: list[Token]) -> Fraction | None:
     """The value, or None if the expression is malformed, undefined or too large."""
-    if len(tokens) > MAX_TOKENS:
+    if len(tokens) > MAX_TOKENS or sum(token.text == "(" for token in tokens) > MAX_BRACKETS:
         return None
     pending = deque(tokens)
     try:

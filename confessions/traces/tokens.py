@@ -9,6 +9,7 @@ from confessions.traces.notation import plain_text
 
 MAX_DIGITS = 60  # A longer number is compared as text.
 MAX_QUOTE_TOKENS = 2_000
+_FLOAT_DIGITS = 15
 
 _TOKEN = re.compile(
     r"(?P<call><<[^<>=\n]{1,200}=[^<>\n]{0,60}>>)"
@@ -20,9 +21,18 @@ _TOKEN = re.compile(
 )
 
 
+class Value(Fraction):
+    """A number to keep in sets. Python's own hash of numbers is easily made to collide."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        return hash(f"{self.numerator}/{self.denominator}")
+
+
 class Token(NamedTuple):
     text: str
-    value: Fraction | None = None
+    value: Value | None = None
     """A number as written: 50 for 50%."""
     unit: str = ""
     """A number's unit, if it is a known one."""
@@ -56,10 +66,10 @@ def tokenize(text: str) -> list[Token]:
             continue
         if found.lastgroup == "number" and len(piece) <= MAX_DIGITS:
             unit = currency if currency != "dollar" else ""
-            _add_number(tokens, Token(piece, Fraction(piece.replace(",", "")), unit, spaced))
+            _add_number(tokens, Token(piece, Value(piece.replace(",", "")), unit, spaced))
         elif not _extend_number(tokens, piece):
             value = words.NUMBERS.get(piece)
-            tokens.append(Token(piece, None if value is None else Fraction(value), "", spaced))
+            tokens.append(Token(piece, None if value is None else Value(value), "", spaced))
         currency = ""
     return _mark_quotes(tokens)
 
@@ -79,7 +89,7 @@ def join_fractions(tokens: list[Token]) -> list[Token]:
             value = whole + value if whole >= 0 else whole - value
             parts = (joined.pop(), *parts)
         text = f"{top.text}/{token.text}"
-        joined.append(token._replace(text=text, value=value, spaced=top.spaced, parts=parts))
+        joined.append(token._replace(text=text, value=Value(value), spaced=top.spaced, parts=parts))
     return joined
 
 
@@ -89,12 +99,21 @@ def same_value(first: Token, second: Token) -> bool:
         return False
     if first.unit and second.unit and first.unit != second.unit:
         return False
-    return first.value == second.value or first.amount == second.amount
+    equal = first.value == second.value or first.amount == second.amount
+    return equal or is_dust(first.value, second) or is_dust(second.value, first)
+
+
+def is_dust(exact: Fraction, written: Token) -> bool:
+    """Whether only floating-point error parts them, as with 6.3 and 6.300000000000001."""
+    if written.value is None or "." not in written.text or len(written.text) < _FLOAT_DIGITS:
+        return False
+    return abs(exact - written.value) * 10**12 <= min(abs(exact), 10**9)
 
 
 def rounds_to(exact: Fraction, written: Token) -> bool:
     """Whether `written` is `exact`, rounded or cut to as many places as it shows."""
-    places = len(written.text.partition(".")[2])
+    decimals = written.text.partition(".")[2]
+    places = len(decimals) if decimals.isdecimal() else 0
     return written.value is not None and abs(exact - written.value) * 10**places < 1
 
 
@@ -106,7 +125,7 @@ def _add_number(tokens: list[Token], number: Token) -> None:
         hyphenates = before.text.isalpha() and not tokens[-1].spaced
         if not (subtracts or hyphenates):
             spaced = tokens.pop().spaced
-            number = Token(f"-{number.text}", -number.value, number.unit, spaced)
+            number = Token(f"-{number.text}", Value(-number.value), number.unit, spaced)
     tokens.append(number)
 
 
@@ -131,12 +150,12 @@ def _extend_number(tokens: list[Token], word: str) -> bool:
             return unit == "%"
         return False
     del tokens[-1 - linked :]
-    tokens.append(last._replace(text=f"{last.text.replace('.', '')} {word}", value=value))
+    tokens.append(last._replace(text=f"{last.text} {word}", value=Value(value)))
     return True
 
 
 def _mark_quotes(tokens: list[Token]) -> list[Token]:
-    """Mark passages of three tokens or more in quotation marks, which are not the trace's voice."""
+    """Mark quoted passages, which are not the trace's own voice. A quoted word or two still is."""
     opened: int | None = None
     depth = 0
     for index, token in enumerate(tokens):
@@ -151,7 +170,8 @@ def _mark_quotes(tokens: list[Token]) -> list[Token]:
         else:
             depth += (token.text in ("“", "«")) - (token.text in ("”", "»"))
         if opened is not None and not depth:
-            if index - opened > 3:
+            cited = any(before.text == "says" for before in tokens[max(opened - 2, 0) : opened])
+            if cited or index - opened > 3:
                 inside = slice(opened + 1, index)
                 tokens[inside] = [token._replace(quoted=True) for token in tokens[inside]]
             opened = None

@@ -49,7 +49,7 @@ _REASONING = """answer question problem solution solve solving result conclusion
     probably likely maybe perhaps possibly actually wait indeed really simply know tell say see get
     got find need like seems believe guess agree agrees work works make makes sense thing
     everything way through rigorous rigorously thorough thoroughly systematic systematically
-    moreover furthermore additionally accordingly confident"""
+    moreover furthermore additionally accordingly confident decide determine"""
 EMPTY = (
     ARTICLES
     | NEGATIONS
