@@ -85,6 +85,15 @@ def train_baseline(
     )
 
 
+def pick_by_length(texts: Sequence[str], labels: Counts, train: Bools) -> Counts:
+    """Each text's class, by a model that sees only its length and learns from the `train` rows."""
+    lengths = np.log1p([[len(text)] for text in texts])
+    scaled = Scaling.fit(lengths[train], 1).apply(lengths)
+    features = np.hstack([scaled, scaled**2])
+    slopes, intercepts = _fit("style", features[train], labels[train], 0)
+    return np.asarray(np.unique(labels[train])[(features @ slopes.T + intercepts).argmax(axis=1)])
+
+
 def _train_view(
     view: View, texts: Sequence[str], labels: Counts, classes: int, folds: Counts, seed: int
 ) -> tuple[Linear, Floats]:

@@ -3,8 +3,11 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from calibration.cards.page import render_page
@@ -33,20 +36,52 @@ def json_file(data: Mapping[str, Any]) -> bytes:
 
 
 def prepare_folder(folder: Path) -> None:
-    """Make the folder, so that a bad path is refused before any work is done."""
+    """Refuse a bad path before any work is done. Nothing is left behind."""
+    with _staging(folder):
+        pass
+
+
+def write_files(folder: Path, files: Mapping[str, bytes | Iterable[bytes]]) -> None:
+    """Write all the files, each whole or in pieces, or else leave the folder as it was."""
+    with _staging(folder) as staging:
+        for name, content in files.items():
+            if (folder / name).is_dir():
+                raise InputError(f"{folder / name} cannot be written: it is a folder.")
+            (staging / "new" / name).parent.mkdir(parents=True, exist_ok=True)
+            with (staging / "new" / name).open("wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
+        with ExitStack() as undo:
+            for index, name in enumerate(files):
+                target = folder / name
+                _make_folder(target.parent, undo)
+                if os.path.lexists(target):
+                    undo.callback(target.replace(staging / str(index)).replace, target)
+                undo.callback((staging / "new" / name).replace(target).unlink)
+            undo.pop_all()
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """A temporary folder inside `folder`, from which files can be moved in one step."""
     try:
-        (folder / "figures").mkdir(parents=True, exist_ok=True)
+        with ExitStack() as made:
+            _make_folder(folder, made)
+            with TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
+                yield Path(staging)
     except OSError as error:
         raise InputError(f"{folder} cannot hold the report: {error.strerror}.") from None
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    prepare_folder(folder)
-    for name, content in files.items():
-        try:
-            (folder / name).write_bytes(content)
-        except OSError as error:
-            raise InputError(f"{folder / name} cannot be written: {error.strerror}.") from None
+def _make_folder(folder: Path, undo: ExitStack) -> None:
+    for path in reversed([folder, *folder.parents]):
+        if not path.is_dir():
+            path.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, path)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _draw(card: Card) -> dict[str, bytes]:

@@ -11,7 +11,6 @@ from calibration.cards.records import (
     Histogram,
     Matrix,
     Reliability,
-    ReliabilityPoint,
     Tile,
 )
 from calibration.cards.verdict import findings, labels_phrase, verdict
@@ -31,8 +30,8 @@ def project_card(report: ReportDetail) -> Card:
         findings=list(findings(report)),
         tiles=_tiles(report),
         reliability=[
-            _reliability("As decided", made),
-            _reliability(f"Under Policy {policy.version}", current),
+            Reliability.of("As decided", made.calibration.bins),
+            Reliability.of(f"Under Policy {policy.version}", current.calibration.bins),
         ],
         curve=_curve(report),
         histograms=_histograms(report),
@@ -71,21 +70,6 @@ def _tiles(report: ReportDetail) -> list[Tile]:
             detail=meaning if made.labels else "No data",
         ),
     ]
-
-
-def _reliability(name: str, figures: FullFigures) -> Reliability:
-    points = [
-        ReliabilityPoint(
-            confidence=found.confidence,
-            accuracy=found.correct / found.count,
-            low=found.interval.low,
-            high=found.interval.high,
-            count=found.count,
-        )
-        for found in figures.calibration.bins
-        if found.interval and found.confidence is not None
-    ]
-    return Reliability(name=name, points=points)
 
 
 def _curve(report: ReportDetail) -> Curve:

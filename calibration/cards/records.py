@@ -1,8 +1,10 @@
 """Everything that a report card shows. Whoever computed it, drawing needs nothing else."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
+
+from calibration.stats.reliability import Bin
 
 
 class ReliabilityPoint(BaseModel):
@@ -18,6 +20,21 @@ class ReliabilityPoint(BaseModel):
 class Reliability(BaseModel):
     name: str
     points: list[ReliabilityPoint]
+
+    @classmethod
+    def of(cls, name: str, bins: list[Bin]) -> Self:
+        points = [
+            ReliabilityPoint(
+                confidence=found.confidence,
+                accuracy=found.correct / found.count,
+                low=found.interval.low,
+                high=found.interval.high,
+                count=found.count,
+            )
+            for found in bins
+            if found.interval and found.confidence is not None
+        ]
+        return cls(name=name, points=points)
 
 
 class CurveRow(BaseModel):

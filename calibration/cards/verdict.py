@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from calibration.cards.wording import between, counted, number, share
+from calibration.cards.wording import between, counted, number, share, some
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import FullFigures, ReportDetail
 from calibration.reports.slices import slice_name
-
-MAX_NAMED = 3
 
 
 def verdict(report: ReportDetail) -> tuple[Literal["good", "caution", "bad"], str]:
@@ -34,9 +32,9 @@ def findings(report: ReportDetail) -> Iterator[str]:
     if policy.paused:
         yield "The project is paused, and abstains on everything."
     if worse := [slice_name(found) for found in report.slices if found.worse]:
-        yield f"Answers are wrong far more often where {_some(worse)}."
+        yield f"Answers are wrong far more often where {some(worse)}."
     if moved := [shift_name(shift) for shift in report.drift.shifts if shift.drifted]:
-        yield f"Recent traffic differs from the weeks before in {_some(moved)}."
+        yield f"Recent traffic differs from the weeks before in {some(moved)}."
     if made.labels:
         yield f"As decided, on {labels_phrase(made)}: {_outcome(made, 'were')}"
     else:
@@ -76,8 +74,3 @@ def _calibration(figures: FullFigures) -> str:
     if ece and ece.low > 0:
         return "Confidences are too high in places and too low in others"
     return "Confidences are within noise of the accuracy"
-
-
-def _some(names: list[str]) -> str:
-    more = f"; and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return "; ".join(names[:MAX_NAMED]) + more

@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 UNDEFINED = "–"
+MAX_NAMED = 3
 
 
 def share(value: float | None) -> str:
@@ -24,3 +25,8 @@ def number(value: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: list[str]) -> str:
+    more = f"; and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+    return "; ".join(names[:MAX_NAMED]) + more

@@ -7,7 +7,7 @@ from calibration.errors import InputError
 from calibration.stats.inputs import Counts, Floats, as_numbers, refuse_rows
 
 UNKNOWN = -1  # As a label: the prediction was wrong, and the true class was not given.
-_SUM_TOLERANCE = 0.05
+SUM_TOLERANCE = 0.05
 
 
 def as_distributions(values: ArrayLike, *, axes: int = 2) -> Floats:
@@ -24,7 +24,7 @@ def as_distributions(values: ArrayLike, *, axes: int = 2) -> Floats:
         refuse_rows(~((extreme >= 0) & (extreme <= 1)), extreme, "a probability", "between 0 and 1")
     totals = table.sum(axis=-1, keepdims=True)
     for total in (totals.min(axis=within), totals.max(axis=within)):
-        refuse_rows(abs(total - 1) > _SUM_TOLERANCE, total, "the probabilities' sum", "near 1")
+        refuse_rows(abs(total - 1) > SUM_TOLERANCE, total, "the probabilities' sum", "near 1")
     return table
 
 
