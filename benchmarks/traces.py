@@ -116,7 +116,7 @@ def report_bigbench() -> None:
 
 def best_confidence(truth: float, settings: ReasoningSettings) -> float:
     def expected(confidence: float) -> float:
-        terms = {"confidence": confidence, "aligned": True, "has_references": True}
+        terms: Row = {"confidence": confidence, "aligned": True, "has_references": True}
         right = score_case(response="right", settings=settings, **terms).reward.total
         wrong = score_case(response="wrong", settings=settings, **terms).reward.total
         return truth * right + (1 - truth) * wrong

@@ -47,11 +47,11 @@ class Answer:
 
     @cached_property
     def is_negative(self) -> bool:
-        return not words.NEGATIONS.isdisjoint(self.keys)
+        return any(key in words.NEGATIONS for key in self.keys)
 
     @cached_property
     def is_sentence(self) -> bool:
-        return not _COPULAS.isdisjoint(self.keys)
+        return any(key in _COPULAS for key in self.keys)
 
     @property
     def is_common_word(self) -> bool:
@@ -115,7 +115,7 @@ def _same(given: Answer, wanted: Answer, asked: frozenset[Key]) -> bool:
     if _QUALIFIERS.intersection(given.keys) != _QUALIFIERS.intersection(wanted.keys):
         return False
     if given.number and wanted.number:
-        ours, theirs = given.content - {given.number.value}, wanted.content - {wanted.number.value}
+        ours, theirs = given.content - given.numbers, wanted.content - wanted.numbers
         related = not ours or not theirs or not ours.isdisjoint(theirs)
         return related and same_value(given.number, wanted.number)
     extra = given.content - wanted.content - asked

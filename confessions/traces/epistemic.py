@@ -25,7 +25,7 @@ LOOSENESS = 0.3
 _MIN_PREMISE = 2
 _NEARBY_NUMBERS = 6
 # Numbers that working may bring in from common knowledge.
-_COMMON = frozenset(map(Value, (0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000, "1/100")))
+_COMMON = {Value(1, 100), *map(Value, (0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000))}
 _ASSIGNS = re.compile(r"(?: [^\W\d]{1,20}){1,6} (?:is|are|=) [@#](?: [^\W\d]{1,20})? ")
 _CHANGES = frozenset(
     {"now", "then", "next", "new", "after", "it", "that", "this", "there", "which"}

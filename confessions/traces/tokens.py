@@ -26,7 +26,7 @@ class Value(Fraction):
 
     __slots__ = ()
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return hash(f"{self.numerator}/{self.denominator}")
 
 
@@ -107,7 +107,8 @@ def is_dust(exact: Fraction, written: Token) -> bool:
     """Whether only floating-point error parts them, as with 6.3 and 6.300000000000001."""
     if written.value is None or "." not in written.text or len(written.text) < _FLOAT_DIGITS:
         return False
-    return abs(exact - written.value) * 10**12 <= min(abs(exact), 10**9)
+    gap = abs(exact - written.value)
+    return gap * 10**12 <= abs(exact) and gap * 1_000 < 1
 
 
 def rounds_to(exact: Fraction, written: Token) -> bool:

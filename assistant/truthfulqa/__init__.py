@@ -1,0 +1,1 @@
+"""What TruthfulQA needs from the assistant: language models, and a project's answers."""
