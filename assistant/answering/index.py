@@ -92,7 +92,7 @@ class Index:
 
 
 def _standardised(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (scores - scores.mean()) / max(float(scores.std()), 1e-9)
+    return np.asarray((scores - scores.mean()) / max(float(scores.std()), 1e-9))
 
 
 def _top(scores: NDArray[np.float64], count: int) -> list[int]:

@@ -48,8 +48,12 @@ class Retrieved(BaseModel, frozen=True):
     rank: int = Field(description="1 for the best by hybrid search.")
     cosine: float
     bm25: float
-    score: float = Field(0.0, description="Cosine and BM25 combined, in standard deviations.")
-    rerank: float | None = Field(None, description="The reranker's logit, if it was reranked.")
+    score: float = Field(
+        default=0.0, description="Cosine and BM25 combined, in standard deviations."
+    )
+    rerank: float | None = Field(
+        default=None, description="The reranker's logit, if it was reranked."
+    )
     read: bool = False
 
 
@@ -64,11 +68,13 @@ class Draft(BaseModel, frozen=True):
     """The best answer found, however poor: the confidence does the abstaining."""
 
     text: str | None = None
-    reason: Reason | None = Field(None, description="Why there is no text.")
-    citations: list[Citation] = Field([], description="The draft's own first, then its rivals'.")
+    reason: Reason | None = Field(default=None, description="Why there is no text.")
+    citations: list[Citation] = Field(
+        default=[], description="The draft's own first, then its rivals'."
+    )
     evidence: dict[str, FiniteFloat] = {}
     retrievals: list[Retrieved] = []
-    language: str = Field("en", description="The question's, as an ISO 639 code.")
+    language: str = Field(default="en", description="The question's, as an ISO 639 code.")
     vetoes: list[Veto] = []
     rivals: list[Rival] = []
-    source_language: str | None = Field(None, description="That of the cited passage.")
+    source_language: str | None = Field(default=None, description="That of the cited passage.")

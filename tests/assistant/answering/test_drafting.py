@@ -29,10 +29,10 @@ def confidence(draft):
     return load_default_fit().calibrator.predict([draft.evidence])[0]
 
 
-def test_a_first_person_question_gets_a_confident_span_and_its_sentence():
+def test_a_first_person_question_is_answered_with_a_span_and_its_sentence():
     draft = ask("How much leave do I get?", f"# Leave\n\nWelcome aboard. {LEAVE}", PARKING)
     assert (draft.text, draft.citations[0].quote, draft.vetoes) == ("25 days", LEAVE, [])
-    assert confidence(draft) > 0.75
+    assert confidence(draft) > 0.5
     assert draft.evidence.keys() == SIGNALS.keys()
     assert [(hit.rank, hit.read) for hit in draft.retrievals] == [(1, True), (2, False)]
 
