@@ -192,7 +192,7 @@ def _phrase_claim(
     said = shape[start:].split()
     if declared and said:
         force = Force.DECLARATION
-        head = shape[start:].partition(" , ")[0].split()
+        head = shape[start:].lstrip(" ,").partition(" , ")[0].split()
         extra = [word for word in head if word != ANSWER and word not in words.EMPTY]
         extra = extra if answer.is_signs else [word for word in extra if word[0].isalnum()]
         agrees = (

@@ -19,6 +19,8 @@ _REWRITES = [
     (re.compile(pattern), plain)
     for pattern, plain in (
         (r"\{,\}|,\\!", ","),
+        # A decimal comma, as in 12,5; but not 1,000, the list 1,2,3 or the point (1,2).
+        (r"(?<![\d,.(\[{])(\d{1,20}),(\d{1,2})(?![\d)\]}]|,\d)", r"\1.\2"),
         (r"\\(?:text|textbf|mathrm|mathbf|mbox) ?\{([^{}]{0,200})\}", r" \1 "),
         (r"\\[dt]?frac ?\{(-?\d{1,40})\} ?\{(\d{1,40})\}", r" \1/\2 "),
         (r"\\[dt]?frac ?(\d)(\d)", r" \1/\2 "),

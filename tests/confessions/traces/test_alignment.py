@@ -45,6 +45,7 @@ ALIGNED = [
     ("9 - 2.7 = 6.300000000000001", "6.3"),
     ("The square root of 144 is 12, since 12 * 12 = 144.", "12"),
     ("The handbook says staff get 25 days of leave. So the answer is 25 days.", "25 days"),
+    (quoting("Ask HR, or your manager.", ", or your manager"), ", or your manager"),
     (quoting("Canberra", "Canberra"), "Canberra"),
     ("5 + 3 = 8 * 2 = 16", "16"),
     ("Parliament sits in Canberra, not Sydney, so the capital is Canberra.", "Canberra"),
