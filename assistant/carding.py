@@ -43,8 +43,7 @@ def make_card(path: Path, out_dir: Path, options: CardOptions | None = None) -> 
     result = assess_file(path, options or CardOptions())
     summary, sample = result.summary, result.sample
     card = file_card(summary, coverage_curve(sample.predictions), result.notices)
-    plain = summary.metrics.conformal.get("plain")
-    rows = listing(sample, summary.policy.recommended_threshold, plain.fit if plain else None)
+    rows = listing(sample, summary.policy.recommended_threshold)
     write_files(out_dir, {**card_files(card), LISTING: rows})
     return result
 

@@ -14,7 +14,8 @@ from calibration.cards.options import CardOptions
 from calibration.cards.predictions import Predictions, Sample
 from calibration.cards.reading import Texts
 from calibration.cards.recalibrating import METHODS, Recalibration
-from calibration.cards.scoring import overall_metrics, score_calibration, score_sets
+from calibration.cards.scoring import overall_metrics, score_calibration
+from calibration.cards.sets import score_sets
 from calibration.cards.splitting import deal, join_groups
 from calibration.cards.summary import AbstentionPolicy, BaselineScore, Metrics
 from calibration.cards.wording import counted, some
@@ -30,7 +31,7 @@ FEW_EXAMPLES = 5
 TEST_SHARE = 0.2
 CERTIFY_SHARE = 0.15  # Of the rows that are not for testing.
 ENOUGH_TO_CERTIFY = 1000
-_NEARLY = 2 / 3  # The part of the baseline's lead over guessing that length must reach.
+_NEARLY = 0.75  # The part of the baseline's lead over guessing that length must reach.
 
 
 def assess_texts(
@@ -43,9 +44,10 @@ def assess_texts(
     groups = join_groups(duplicates, context.groups)
     parts = _parts(labels, groups, context.split, options.seed)
     notices += _split_notices(given, groups, parts)
-    train, certify, test = (np.flatnonzero(parts == part) for part in Part)
-    train_texts, certify_texts, test_texts = (
-        [given.texts[row] for row in rows] for rows in (train, certify, test)
+    learnt = parts == Part.CHOOSE
+    train, held_out, test = map(np.flatnonzero, (learnt, ~learnt, parts == Part.SCORE))
+    train_texts, held_out_texts, test_texts = (
+        [given.texts[row] for row in rows] for rows in (train, held_out, test)
     )
     training = train_baseline(
         train_texts,
@@ -63,12 +65,18 @@ def assess_texts(
         disagree=training.disagree_word_char,
         rise=DISAGREEMENT_RISE,
     )
-    certifying = _predict(baseline, certify_texts, labels[certify])
-    tested = _predict(baseline, test_texts, labels[test])
-    policy = abstention_policy(validated, certifying, tested, options)
+    found, scored = _predict(baseline, held_out_texts, labels[held_out]), np.isin(held_out, test)
+    tested = found.take(scored)
+    policy = abstention_policy(validated, found.take(~scored), tested, options)
+    conformal, sets = score_sets(
+        found, groups[held_out], options, unseen=np.ones_like(scored), scored=scored
+    )
+    assert sets is not None
 
     slices = {name: values.take(test) for name, values in context.slices.items()}
-    sample = Sample(tested, context.numbers[test], parts[test], slices, texts=test_texts)
+    sample = Sample(
+        tested, context.numbers[test], parts[test], slices, sets[scored], texts=test_texts
+    )
     bare = baseline.recipe.model_copy(update={"calibration": Recalibration(method="none")})
     uncalibrated = replace(baseline, recipe=bare).predict(test_texts).probabilities
     fits = [Recalibration.fit(method, training.blended, labels[train]) for method in METHODS]
@@ -82,7 +90,7 @@ def assess_texts(
             for fit in fits
         },
         calibration=baseline.recipe.calibration,
-        conformal=score_sets(certifying, tested, options.set_coverage),
+        conformal=conformal,
         baseline=_baseline_score(given, training, parts, duplicates, tested),
     )
     return sample, metrics, policy, baseline

@@ -18,7 +18,8 @@ _BAND = 4
 
 def duplicate_groups(texts: Sequence[str]) -> Counts:
     """A group for each text, shared by those that differ little beyond case and punctuation."""
-    multipliers = np.random.default_rng(0).integers(2**64, size=_HASHES, dtype=np.uint64) | 1
+    multipliers = np.random.default_rng(0).integers(2**64, size=_HASHES, dtype=np.uint64)
+    multipliers |= np.uint64(1)
     signatures = np.array([_signature(text, multipliers) for text in texts])
     left, right = [], []
     for start in range(0, _HASHES, _BAND):

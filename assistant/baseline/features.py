@@ -32,6 +32,7 @@ _HABITS = [
     re.compile(pattern)
     for pattern in (r"\s[.,!?]", r"  ", r"\n\n", r"\n ", r"[.!?] [a-z]", r"(?m)^(?:[-*•]|\d+\.) ")
 ]
+_ENDINGS = [re.compile(last) for last in (r"\d", r"[^\W\d]", r"[.۔।。]", r"[!?؟！？]")]
 _STYLE_REACH = 4.0  # Standard deviations, past which one odd text would swamp the other features.
 
 
@@ -91,8 +92,16 @@ def _style(text: str) -> list[float]:
     kinds: Counter[str] = Counter()
     for char, times in chars.items():
         kinds[unicodedata.category(char)] += times
-    lengths = [len(text), len(tokens), len(sentences), len(lines), np.mean(lines), max(lines)]
+    lengths: list[Any] = [
+        len(text),
+        len(tokens),
+        len(sentences),
+        len(lines),
+        np.mean(lines),
+        max(lines),
+    ]
     lengths += [np.mean(sentences), np.std(sentences), sum(map(len, tokens)) / count]
+    lengths += [sentences[0], sentences[-1], lines[0], lines[-1]]
     habits = [len(habit.findall(text)) for habit in _HABITS]
     tallies = [*(chars[mark] for mark in _MARKS), *(kinds[kind] for kind in _CATEGORIES), *habits]
     return [
@@ -103,5 +112,5 @@ def _style(text: str) -> list[float]:
         len(set(pairwise(tokens))) / count,
         sum(len(token) > 6 for token in tokens) / count,
         text[:1].islower(),
-        text[-1:].isalnum(),
+        *(bool(ending.match(text[-1:])) for ending in _ENDINGS),
     ]

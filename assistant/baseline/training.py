@@ -16,6 +16,7 @@ from assistant.baseline.model import Baseline, Linear, Recipe, blend, disagreeme
 from calibration.cards.recalibrating import (
     METHODS,
     Choice,
+    Method,
     Recalibration,
     best_method,
     cross_calibrate,
@@ -69,7 +70,7 @@ def train_baseline(
     weights = _blend_weights(scores, labels)
     blended = softmax(blend(scores, weights), axis=1)
     if calibration == "auto":
-        confidences = {
+        confidences: dict[Method, Floats] = {
             method: cross_calibrate(method, blended, labels, groups, seed).max(axis=1)
             for method in METHODS
             if method != "none"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Literal
 
-from calibration.cards.summary import AbstentionPolicy, Metrics
+from calibration.cards.summary import AbstentionPolicy, BaselineScore, Metrics
 from calibration.cards.wording import between, counted, number, share, some
 from calibration.stats import CalibrationSummary
 
@@ -60,16 +60,23 @@ def findings(metrics: Metrics, policy: AbstentionPolicy) -> Iterator[str]:
         yield f"Confidence is not shown to tell right from wrong (AUROC {number(top.auroc)})."
     if worse := [f"{found.column} = {found.value}" for found in metrics.slices if found.worse]:
         yield f"It is wrong far more often where {some(worse)}."
-    if metrics.baseline and metrics.accuracy <= metrics.baseline.majority_accuracy:
-        yield "The baseline does no better than always naming the commonest class."
-    if metrics.baseline and _leans_on_length(metrics):
-        yield (
-            f"Length alone does nearly as well ({share(metrics.baseline.length_only_accuracy)} "
-            "right), so the baseline may have learnt how these texts were gathered, not what "
-            "sets the classes apart."
-        )
+    if metrics.baseline:
+        yield from _baseline_findings(metrics.baseline, metrics.accuracy)
     if top.note:
         yield top.note
+
+
+def _baseline_findings(baseline: BaselineScore, accuracy: float) -> Iterator[str]:
+    by_length, guessing = baseline.length_only_accuracy, baseline.majority_accuracy
+    if accuracy <= guessing:
+        yield "The baseline does no better than always naming the commonest class."
+    elif by_length >= (guessing + accuracy) / 2:
+        nearly = baseline.length_does_nearly_as_well
+        yield (
+            f"Length alone {'does nearly as well' if nearly else 'goes much of the way'} "
+            f"({share(by_length)} right), so the baseline may have learnt how these texts were "
+            "gathered, not what sets the classes apart."
+        )
 
 
 def _policy_findings(policy: AbstentionPolicy) -> Iterator[str]:

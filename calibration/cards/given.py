@@ -7,7 +7,6 @@ from calibration.cards.context import Context, Part
 from calibration.cards.options import CardOptions
 from calibration.cards.predictions import Predictions, Sample
 from calibration.cards.recalibrating import (
-    FOLDS,
     METHODS,
     Method,
     Recalibration,
@@ -19,10 +18,10 @@ from calibration.cards.recalibrating import (
 from calibration.cards.scoring import (
     overall_metrics,
     score_calibration,
-    score_sets,
     stated_and_truth,
 )
-from calibration.cards.splitting import deal
+from calibration.cards.sets import score_sets
+from calibration.cards.splitting import FOLDS, deal
 from calibration.cards.summary import AbstentionPolicy, CalibratorScore, Metrics
 from calibration.stats.inputs import Counts, Floats
 
@@ -36,7 +35,9 @@ def assess_predictions(
     """The metrics describe every row as given. The threshold is on the confidence as given too."""
     parts = _parts(context, options)
     calibrators, calibration, calibrated = _calibrators(found, context.groups, options)
-    sample = Sample(found, context.numbers, parts, context.slices, calibrated)
+    unseen = np.ones(len(found), bool) if context.split is None else context.split != Part.CHOOSE
+    conformal, sets = score_sets(found, context.groups, options, unseen=unseen, scored=unseen)
+    sample = Sample(found, context.numbers, parts, context.slices, sets, calibrated)
     choose, certify, score = (found.take(parts == part) for part in Part)
     policy = abstention_policy(choose, certify, score, options)
     metrics = overall_metrics(
@@ -46,7 +47,7 @@ def assess_predictions(
         seed=options.seed,
         calibrators=calibrators,
         calibration=calibration,
-        conformal=score_sets(certify, score, options.set_coverage),
+        conformal=conformal,
     )
     return sample, metrics, policy
 

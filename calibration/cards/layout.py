@@ -1,13 +1,14 @@
 """Which kind of file a card was given, and what each of its columns holds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from calibration.cards.options import CardOptions
-from calibration.tables import Table, class_columns, is_blank, read_table
+from calibration.tables import Row, Table, class_columns, is_blank, read_table
 from calibration.tables.cells import shown
 
 Kind = Literal["probabilities", "confidences", "text"]
@@ -29,7 +30,6 @@ _TOTAL = re.compile(
     r"|avg|mean|mittelwert|moyenne|promedio|count)\s*:?\s*",
     re.IGNORECASE,
 )
-_TOTAL_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -118,14 +118,23 @@ def _without_totals(table: Table) -> Table:
     """Leave out closing rows that start with a word such as Total, unless the data uses it too."""
 
     def rows() -> Iterator[tuple[int, dict[str, Any]]]:
-        used = set()
-        for position, row in enumerate(table):
+        used: set[str] = set()
+        held: list[tuple[Row, str]] = []
+        for row in table:
             first = next((cell for cell in row.values.values() if not is_blank(cell)), None)
-            if isinstance(first, str) and _TOTAL.fullmatch(first):
-                if position >= table.row_count - _TOTAL_ROWS and first not in used:
-                    table.notify(f"Row {row.number} ({shown(first)}) was skipped as a total.")
-                    continue
-                used.add(first)
+            if isinstance(first, str) and _TOTAL.fullmatch(first) and first not in used:
+                held.append((row, first))
+                continue
+            while held:  # Data follows, so these were data too.
+                earlier, word = held.pop(0)
+                used.add(word)
+                yield earlier.number, earlier.values
             yield row.number, row.values
+        words = Counter(word for _, word in held)
+        for row, word in held:
+            if words[word] > 1:
+                yield row.number, row.values
+            else:
+                table.notify(f"Row {row.number} ({shown(word)}) was skipped as a total.")
 
     return table if table.is_json else replace(table, _read=rows)

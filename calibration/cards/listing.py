@@ -9,7 +9,6 @@ import numpy as np
 
 from calibration.cards.context import Part
 from calibration.cards.predictions import Sample
-from calibration.stats.conformal import Conformal
 from calibration.stats.inputs import Bools
 from calibration.stats.uncertainty import Uncertainty
 
@@ -20,11 +19,11 @@ _HARMLESS = re.compile(r"[+-]+|[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^\s')
 
 
-def listing(sample: Sample, threshold: float | None, sets: Conformal | None) -> Iterator[bytes]:
+def listing(sample: Sample, threshold: float | None) -> Iterator[bytes]:
     step = _CELLS_A_PIECE // (len(sample.predictions.classes) + 10)
     answered = sample.predictions.answered(threshold)
     for start in range(0, len(answered), step):
-        columns = dict(_columns(sample, slice(start, start + step), answered, sets))
+        columns = dict(_columns(sample, slice(start, start + step), answered))
         lines = [] if start else [",".join(map(text_cell, columns))]
         lines += map(",".join, zip(*columns.values(), strict=True))
         yield "\n".join([*lines, ""]).encode()
@@ -37,9 +36,7 @@ def text_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _columns(
-    sample: Sample, rows: slice, answered: Bools, sets: Conformal | None
-) -> Iterator[tuple[str, Iterable[str]]]:
+def _columns(sample: Sample, rows: slice, answered: Bools) -> Iterator[tuple[str, Iterable[str]]]:
     found = sample.predictions
     names = [text_cell(name) for name in found.classes]
     if sample.texts is not None:
@@ -52,8 +49,8 @@ def _columns(
     if found.probabilities is not None:
         for name, column in zip(found.classes, found.probabilities[rows].T, strict=True):
             yield f"p_{name}", _numbers(column)
-        if sets:
-            yield "prediction_set", _set_cells(sets.sets(found.probabilities[rows]), found.classes)
+    if sample.sets is not None:
+        yield "prediction_set", _set_cells(sample.sets[rows], found.classes)
     if found.disagree is not None:
         yield "disagree_word_char", _numbers(found.disagree[rows].astype(int))
     if found.uncertainty is not None:

@@ -69,6 +69,8 @@ class Sample:
     numbers: Counts
     parts: Counts
     slices: dict[str, Categories]
+    sets: Bools | None
+    """Each row's plain conformal set."""
     calibrated: Floats | None = None
     """Each row's confidence from a calibrator that did not see it."""
     texts: list[str] | None = None

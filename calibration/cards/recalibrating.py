@@ -5,7 +5,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 from pydantic import Field
 
-from calibration.cards.splitting import deal
+from calibration.cards.splitting import FOLDS, at_most_enough, deal
 from calibration.stats import Calibrator, fit_scores
 from calibration.stats.calibrators import EDGE
 from calibration.stats.inputs import Bools, Counts, Floats, Record
@@ -15,9 +15,6 @@ from calibration.stats.multiclass import fit_class_temperature, scale_probabilit
 Method = Literal["none", "temperature", "sigmoid", "isotonic"]
 Choice = Literal["auto", Method]
 METHODS: tuple[Method, ...] = get_args(Method)
-
-FOLDS = 5
-_MOST_FITTED = 100_000  # More rows than this no longer move so few parameters.
 
 
 class Recalibration(Record):
@@ -37,6 +34,7 @@ class Recalibration(Record):
             return cls(method=method)
         if method == "temperature" and stated.ndim == 2:
             return cls(method=method, temperature=fit_class_temperature(stated, truth))
+        name: Literal["temperature", "platt", "isotonic"]
         name = "platt" if method == "sigmoid" else method
         return cls(method=method, top=fit_scores(*top_label(stated, truth), method=name))
 
@@ -60,8 +58,7 @@ def top_label(stated: Floats, truth: Counts | Bools) -> tuple[Floats, Bools]:
 def fit_on_sample(
     method: Method, stated: Floats, truth: Counts | Bools, rows: Counts, seed: int
 ) -> Recalibration:
-    if len(rows) > _MOST_FITTED:
-        rows = np.random.default_rng(seed).choice(rows, _MOST_FITTED, replace=False)
+    rows = at_most_enough(rows, seed)
     return Recalibration.fit(method, stated[rows], truth[rows])
 
 
@@ -101,4 +98,4 @@ def _with_top(table: Floats, wanted: Floats) -> Floats:
     kept = np.divide(wanted - pole, top - pole, out=np.ones(len(top)), where=top != pole)
     moved = table * kept[:, None] + np.where(rising, 0, (1 - kept) * even)[:, None]
     moved[np.arange(len(top)), table.argmax(axis=1)] = wanted
-    return np.clip(moved, 0, 1)
+    return np.asarray(np.clip(moved, 0, 1))

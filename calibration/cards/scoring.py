@@ -23,7 +23,6 @@ from calibration.stats import (
     summarise,
 )
 from calibration.stats.classification import class_brier, class_log_loss, summarise_indices
-from calibration.stats.conformal import METHODS, fit_conformal
 from calibration.stats.drift import compare_slices
 from calibration.stats.inputs import Bools, Counts, Floats
 from calibration.stats.intervals import proportion_interval
@@ -90,28 +89,6 @@ def score_calibration(stated: Floats, truth: Counts | Bools, bins: int) -> Calib
         log_loss=class_log_loss(stated, truth) if by_class else log_loss(stated, truth),
         reliability=reliability_bins(confidence, correct, bins=bins),
     )
-
-
-def score_sets(fitting: Predictions, scoring: Predictions, coverage: float) -> dict[str, SetScore]:
-    if fitting.probabilities is None or fitting.labels is None:
-        return {}
-    if scoring.probabilities is None or scoring.labels is None or not len(scoring):
-        return {}
-    support, scores = np.bincount(scoring.labels), {}
-    for method in METHODS:
-        fit = fit_conformal(fitting.probabilities, fitting.labels, coverage=coverage, method=method)
-        sets = fit.sets(scoring.probabilities)
-        covered, sizes = sets[np.arange(len(sets)), scoring.labels], sets.sum(axis=1)
-        by_class = np.bincount(scoring.labels, covered)[support > 0] / support[support > 0]
-        scores[str(method)] = SetScore(
-            fit=fit,
-            coverage=covered.mean(),
-            coverage_interval=proportion_interval(int(covered.sum()), len(sets)),
-            lowest_class_coverage=by_class.min(),
-            mean_size=sizes.mean(),
-            empty_share=np.mean(sizes == 0),
-        )
-    return scores
 
 
 def _uncertainty(found: Predictions) -> dict[str, UncertaintyScore]:

@@ -6,6 +6,9 @@ import numpy as np
 
 from calibration.stats.inputs import Counts
 
+FOLDS = 5
+_ENOUGH = 100_000  # More rows than this no longer move a fit with few parameters.
+
 
 def deal(
     groups: Counts, shares: Sequence[float], *, seed: int, strata: Counts | None = None
@@ -25,6 +28,13 @@ def deal(
     parts = np.empty(len(order), dtype=np.intp)
     parts[order] = np.searchsorted(np.cumsum(shares)[:-1] / sum(shares), places, side="right")
     return parts[group]
+
+
+def at_most_enough(rows: Counts, seed: int) -> Counts:
+    """The rows, or of very many a random sample."""
+    if len(rows) <= _ENOUGH:
+        return rows
+    return np.random.default_rng(seed).choice(rows, _ENOUGH, replace=False)
 
 
 def join_groups(first: Counts, second: Counts) -> Counts:

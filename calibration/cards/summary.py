@@ -25,7 +25,7 @@ class CalibratorScore(Record):
 
 
 class SetScore(Record):
-    """Coverage is an average over the scoring rows, not a promise about any one item."""
+    """Coverage is an average over rows, out of sample, and not a promise about any one item."""
 
     fit: Conformal
     coverage: float
