@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from assistant.baseline.features import MAX_CHARS, words
+from assistant.baseline.features import tidy, words
 from calibration.cards.splitting import linked_groups
 from calibration.stats.inputs import Counts
 
@@ -33,7 +33,7 @@ def duplicate_groups(texts: Sequence[str]) -> Counts:
 
 
 def _signature(text: str, multipliers: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    folded = unicodedata.normalize("NFKC", text[:MAX_CHARS]).casefold()
+    folded = unicodedata.normalize("NFKC", tidy(text)).casefold()
     plain = (" ".join(words(folded)) or folded).ljust(_PIECE)
     codes = np.frombuffer(plain.encode("utf-32-le", "replace"), dtype=np.uint32)
     pieces = np.zeros(len(codes) - _PIECE + 1, dtype=np.uint64)

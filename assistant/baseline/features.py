@@ -40,9 +40,15 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def tidy(text: str) -> str:
+    """The part that is read, the same however a file spelled its accents and line ends."""
+    whole = unicodedata.normalize("NFC", clean(text)).replace("\r\n", "\n")
+    return whole.strip()[:MAX_CHARS]
+
+
 def measure(view: View, texts: Sequence[str]) -> Matrix:
     """A row of raw features for each text. N-grams are hashed, so no vocabulary is stored."""
-    cut = [clean(text[:MAX_CHARS]).replace("\r\n", "\n").strip() for text in texts]
+    cut = [tidy(text) for text in texts]
     if view == "style":
         return np.array([_style(text) for text in cut])
     from sklearn.feature_extraction.text import HashingVectorizer

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from assistant.baseline.features import VIEWS, Matrix, Scaling, View, measure
+from assistant.baseline.features import VIEWS, Matrix, Scaling, View, measure, tidy
 from assistant.baseline.model import Baseline, Linear, Recipe, blend, disagreement
 from calibration.cards.recalibrating import (
     METHODS,
@@ -88,7 +88,7 @@ def train_baseline(
 
 def pick_by_length(texts: Sequence[str], labels: Counts, train: Bools) -> Counts:
     """Each text's class, by a model that sees only its length and learns from the `train` rows."""
-    lengths = np.log1p([[len(text)] for text in texts])
+    lengths = np.log1p([[len(tidy(text))] for text in texts])
     scaled = Scaling.fit(lengths[train], 1).apply(lengths)
     features = np.hstack([scaled, scaled**2])
     slopes, intercepts = _fit("style", features[train], labels[train], 0)

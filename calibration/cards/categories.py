@@ -1,6 +1,7 @@
 """Columns of names (labels, groups, splits and slices), held as one small number for each row."""
 
 import re
+import unicodedata
 from array import array
 from dataclasses import dataclass
 from typing import Self
@@ -68,7 +69,7 @@ class Coder:
 def spelling(name: str) -> str:
     """What two spellings of one name have in common."""
     whole = _WHOLE.fullmatch(name)
-    return whole[1] if whole else name.casefold()
+    return whole[1] if whole else unicodedata.normalize("NFKC", name).casefold()
 
 
 def _numbers_first(name: str) -> tuple[bool, int, str]:

@@ -71,7 +71,7 @@ class ContextReader:
     def finish(self) -> Context:
         numbers = np.array(self._numbers, dtype=np.intp)
         if not len(numbers):
-            raise self._layout.table.error("No row has a label, so there is nothing to score.")
+            raise self._layout.table.error("No row has a label and something to score.")
         slices = {column: _as_slice(coder.finish()) for column, coder in self._slices.items()}
         if self._by_length:
             slices.setdefault(LENGTH, Categories.quartiles(np.array(self._words), " words"))

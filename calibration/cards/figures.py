@@ -10,28 +10,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from calibration.cards.records import Card
+from calibration.cards.records import Card, Matrix
 
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#00795a", "#667085"
 COLOURS = (BLUE, ORANGE, GREEN)
-MAX_LABEL_CHARS = 28
-MAX_NUMBERED_CLASSES = 12
+MAX_LABEL_CHARS = 24
+MAX_DRAWN_CLASSES = 16
 
 
 def draw_figures(card: Card) -> dict[str, bytes]:
     """Each figure by its name, in the order of the 2 by 2 grid."""
-    classes = max(len(card.matrix.rows), len(card.matrix.columns))
-    growth = min(max(1.0, classes / 32), 3.0)  # Many classes need room for their names.
     return {
         "reliability_diagram": _render(card, _reliability),
         "coverage_vs_accuracy": _render(card, _coverage),
         "probability_histograms": _render(card, _histograms),
-        "confusion_matrix": _render(card, _matrix, growth),
+        "confusion_matrix": _render(card, _matrix),
     }
 
 
-def _render(card: Card, draw: Callable[[Axes, Card], None], growth: float = 1.0) -> bytes:
-    figure = Figure(figsize=(6 * growth, 4.8 * growth), dpi=150, layout="constrained")
+def _render(card: Card, draw: Callable[[Axes, Card], None]) -> bytes:
+    figure = Figure(figsize=(6, 4.8), dpi=150, layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_axisbelow(True)
@@ -108,26 +106,56 @@ def _histograms(axes: Axes, card: Card) -> None:
     return None
 
 
+def most_confused(matrix: Matrix) -> Matrix:
+    """Of more classes than can be read, those in the commonest mistakes, and the rest as one."""
+    size = len(matrix.rows)
+    if size <= MAX_DRAWN_CLASSES or matrix.rows != matrix.columns:
+        return matrix
+    counts = np.array(matrix.counts)
+    mistakes = counts - np.diag(counts.diagonal())
+    worst = np.argsort(-mistakes, axis=None, kind="stable")[: MAX_DRAWN_CLASSES**2]
+    pairs = np.column_stack(np.divmod(worst, size)).ravel().tolist()
+    kept = list(dict.fromkeys(pairs))[: MAX_DRAWN_CLASSES - 2]
+    merge = np.zeros((len(kept) + 1, size))
+    merge[np.arange(len(kept)), kept] = 1
+    merge[-1] = 1 - merge.sum(axis=0)
+    names = [*(matrix.rows[index] for index in kept), f"({size - len(kept):,} others)"]
+    return matrix.model_copy(
+        update={
+            "title": f"Most confused of {size:,} classes",
+            "rows": names,
+            "columns": names,
+            "counts": (merge @ counts @ merge.T).astype(int).tolist(),
+        }
+    )
+
+
 def _matrix(axes: Axes, card: Card) -> None:
-    matrix = card.matrix
+    matrix = most_confused(card.matrix)
     _name(axes, matrix.title, matrix.column_title, matrix.row_title)
     counts = np.array(matrix.counts)
     if not counts.any():
         return _nothing(axes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    if matrix is not card.matrix:
+        # The last cell would pass off mistakes among the other classes as right.
+        counts[-1, -1], shares[-1, -1] = 0, np.nan
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    axes.figure.colorbar(image, format=PercentFormatter(1), label="Share of the row")
-    few = max(counts.shape) <= MAX_NUMBERED_CLASSES
-    size = 10 if max(counts.shape) <= 6 else 7
+    few = max(counts.shape) <= 6
+    if few:
+        axes.figure.colorbar(image, format=PercentFormatter(1), label="Share of the row")
+    size = 10 if few else 7.5
     columns = [_short(name) for name in matrix.columns]
-    upright = sum(map(len, columns)) > 36
-    axes.set_xticks(range(len(columns)), columns, fontsize=size, rotation=90 * upright)
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    crowded = len(columns) * max(map(len, columns)) > 40
+    axes.set_xticks(range(len(columns)), columns, fontsize=size, **(slant if crowded else {}))
     axes.set_yticks(range(len(matrix.rows)), [_short(name) for name in matrix.rows], fontsize=size)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    for row, column in np.ndindex(counts.shape if few else (0, 0)):
+    for row, column in np.argwhere(counts >= (0 if few else 1)):
         ink = "white" if shares[row, column] > 0.6 else "black"
-        text = f"{counts[row, column]:,}"
+        count = counts[row, column]
+        text = f"{count:,}" if few else f"{count / 1000:.0f}k" if count > 9999 else str(count)
         axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=size)
     return None
 
@@ -157,4 +185,5 @@ def _legend(axes: Axes) -> None:
 
 def _short(name: str) -> str:
     name = "".join(char if char.isprintable() else " " for char in name)
-    return name if len(name) <= MAX_LABEL_CHARS else name[: MAX_LABEL_CHARS - 1] + "…"
+    half = MAX_LABEL_CHARS // 2  # Long names often differ only at their ends.
+    return name if len(name) <= MAX_LABEL_CHARS else f"{name[: half - 1]}…{name[-half:]}"

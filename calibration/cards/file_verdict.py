@@ -89,7 +89,7 @@ def _policy_findings(policy: AbstentionPolicy) -> Iterator[str]:
     elif policy.rows.score:
         right = f", and {share(policy.estimated_accuracy)} of those are right"
         yield (
-            f"At a threshold of {_rounded(threshold)} it answers "
+            f"At a threshold near {_rounded(threshold)} it answers "
             f"{share(policy.estimated_coverage)} of {counted(policy.rows.score, 'row')} set aside "
             f"to score it{right if policy.estimated_accuracy is not None else ''}."
         )

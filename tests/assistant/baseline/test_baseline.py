@@ -48,6 +48,11 @@ def test_a_misspelling_that_only_characters_can_read_makes_the_models_disagree(b
     assert baseline.predict(texts).disagree_word_char.tolist() == [True, False]
 
 
+def test_the_spelling_of_accents_and_line_ends_changes_nothing(baseline):
+    first, second = baseline.predict(["caf\u00e9\nrefund", " cafe\u0301\r\nrefund"]).probabilities
+    assert first.tolist() == second.tolist()
+
+
 def test_another_format_is_refused(baseline):
     with pytest.raises(InputError, match="format 99"):
         Baseline.from_bytes(changed(baseline, format=np.array(99)))

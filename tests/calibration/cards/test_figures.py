@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from calibration.cards.figures import draw_figures
+from calibration.cards.figures import draw_figures, most_confused
 from calibration.cards.project import project_card
 from calibration.cards.records import Matrix
 from calibration.cards.wording import share
@@ -12,19 +12,24 @@ from sprout_site.reporting import make_report, show_report
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_many_classes_with_awkward_names_get_a_larger_matrix(external):
+def test_many_classes_with_awkward_names_are_drawn_as_the_most_confused(external):
     names = [r"$\broken{$", "日本語", "two\nlines", "long " * 99, *map(str, range(73))]
     card = project_card(show_report(make_report(external)))
+    counts = 9 * np.eye(77, dtype=int)
+    counts[70, 3], counts[0, 1], counts[2, 70] = 5, 4, 3
     card.matrix = Matrix(
         title="Confusion matrix",
         row_title="True",
         column_title="Predicted",
         rows=names,
         columns=names,
-        counts=np.eye(77, dtype=int).tolist(),
+        counts=counts.tolist(),
     )
-    width = {name: imread(io.BytesIO(png)).shape[1] for name, png in draw_figures(card).items()}
-    assert width["confusion_matrix"] > 2 * width["reliability_diagram"]
+    drawn = most_confused(card.matrix)
+    assert drawn.rows[:5] == [names[index] for index in (70, 3, 0, 1, 2)]
+    assert (drawn.rows[-1], drawn.counts[0][:2]) == ("(63 others)", [9, 5])
+    assert np.sum(drawn.counts) == 77 * 9 + 12
+    assert imread(io.BytesIO(draw_figures(card)["confusion_matrix"])).shape[:2] == (720, 900)
 
 
 def test_a_share_reads_as_none_or_all_only_when_it_is():
