@@ -2,6 +2,7 @@
 
 import json
 import re
+from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,7 +31,9 @@ class SproutCommand(BaseCommand):
         "--no-color",
         "--force-color",
     }
-    needs_database = True
+
+    def needs_database(self, options: Namespace) -> bool:
+        return True
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)

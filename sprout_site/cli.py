@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import django
 from django.core.management import ManagementUtility, get_commands, load_command_class
@@ -69,7 +69,10 @@ def _needs_database(arguments: list[str]) -> bool:
     if {"-h", "--help"}.intersection(arguments):
         return False
     if app in _OUR_APPS:
-        return bool(getattr(load_command_class(app, name), "needs_database", True))
+        command: Any = load_command_class(app, name)
+        command._called_from_command_line = True  # So that a bad flag prints the usage.
+        options = command.create_parser("sprout", name).parse_args(arguments[1:])
+        return bool(command.needs_database(options))
     return name in _DJANGO_COMMANDS_THAT_READ_TABLES
 
 

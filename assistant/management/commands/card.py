@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,8 @@ from calibration.validation import parse
 class Command(SproutCommand):
     help = "Make a report card from a file of predictions, or of labelled text."
 
-    def needs_database(self, arguments: Sequence[str]) -> bool:
-        return any(argument.partition("=")[0] == "--save" for argument in arguments)
-
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        # A shortened --save would get past `needs_database`.
-        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+    def needs_database(self, options: Namespace) -> bool:
+        return options.save is not None
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument

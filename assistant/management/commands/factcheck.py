@@ -1,3 +1,4 @@
+from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,9 @@ SHOWN_CHARS = 80
 
 class Command(SproutCommand):
     help = "Check a file of answers against their sources, claim by claim."
-    needs_database = False
+
+    def needs_database(self, options: Namespace) -> bool:
+        return False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

@@ -1,4 +1,4 @@
-import sys
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,8 @@ from confessions.truthfulqa.scores import score
 class Command(SproutCommand):
     help = "Judge answers to TruthfulQA, or run the benchmark on a project."
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # `sprout` asks before the arguments are parsed, and any prefix of --project will do.
-        self.needs_database = any(argument.startswith("--p") for argument in sys.argv)
+    def needs_database(self, options: Namespace) -> bool:
+        return options.project is not None
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("table", metavar="TABLE", type=Path, help="TruthfulQA.csv")

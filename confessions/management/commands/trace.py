@@ -1,3 +1,4 @@
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from confessions.traces.files import TraceRow, read_traces
 
 class Command(SproutCommand):
     help = "Score reasoning traces, and give each its case and reward."
-    needs_database = False
+
+    def needs_database(self, options: Namespace) -> bool:
+        return False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
