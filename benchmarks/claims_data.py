@@ -25,6 +25,7 @@ class Example:
 
 
 def public_examples() -> list[Example]:
+    """Each set in a fixed random order, so that its first rows are a fair sample."""
     return [
         Example(
             set=f"{name} {row['task']}" if name == "ragtruth" else name,
@@ -36,7 +37,7 @@ def public_examples() -> list[Example]:
             spans=row.get("spans"),
         )
         for name in ("ragtruth", "begin_wow", "qags")
-        for row in read_jsonl(dataset(name) / "answers.jsonl")
+        for row in sorted(read_jsonl(dataset(name) / "answers.jsonl"), key=_shuffled)
     ]
 
 
@@ -63,6 +64,10 @@ class CachedJudge:
             with self.path.open("a") as cache:
                 cache.write(json.dumps([key, self.known[key]]) + "\n")
         return self.known[key]
+
+
+def _shuffled(row: dict[str, Any]) -> str:
+    return _digest(row["id"])
 
 
 def _digest(value: object) -> str:

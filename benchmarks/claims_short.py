@@ -30,6 +30,29 @@ def written_examples() -> list[Example]:
     return examples
 
 
+def mixed_examples() -> list[Example]:
+    """Written sentences run together, over several sources, with one fault or none."""
+    chance = random.Random(0)
+    groups: dict[str, list[Example]] = defaultdict(list)
+    for example in written_examples():
+        if example.answer.endswith(".") and not re.match(r"Yes|No\b|\d", example.answer):
+            groups[example.source_id].append(example)
+    texts = [group[0].sources[0] for group in groups.values()]
+    examples = []
+    for source_id, group in groups.items():
+        (own,) = group[0].sources
+        others = chance.sample([text for text in texts if text != own], 3)
+        sources = chance.sample([own, *others], 4)
+        true = [example.answer for example in group if example.supported]
+        false = [example.answer for example in group if not example.supported]
+        for fault in ["", "", *chance.sample([text for text in false if ". " not in text], 2)]:
+            lead = " ".join([*chance.sample(true, 2), *others[: chance.randrange(2)]])
+            answer = f"{lead} {fault}".strip()
+            spans = [[len(lead) + 1, len(answer)]] if fault else []
+            examples.append(Example("mixed", source_id, "", sources, answer, not fault, spans))
+    return examples
+
+
 def squad_examples() -> list[Example]:
     """For one question on each paragraph: its answer, and a neighbour's answer to another."""
     folder, chance = dataset("squad2"), random.Random(0)

@@ -7,14 +7,15 @@ from assistant.claims.judges import Judge, ModelJudge
 from assistant.claims.records import SIGNALS as SIGNALS
 from assistant.claims.records import Claim, ClaimStatus, FactCheck
 from assistant.claims.settings import ClaimSettings
-from assistant.claims.signals import answer_signals, claim_signals, source_overlap
+from assistant.claims.signals import conflicts, gather_signals, source_overlap
 from assistant.claims.sources import Sources
 from assistant.claims.statements import Statement, find_statements
 from assistant.claims.weights import Weights, load_weights
 from calibration.decoding import clean
 from calibration.limits import check_limit
 
-CONTRADICTED = 0.9
+# A claim that was not found quotes its closest sentence only if that lacks no more of its words.
+MAX_UNQUOTED_SHARE = 0.5
 
 
 def check_answer(
@@ -27,7 +28,7 @@ def check_answer(
 def check_sizes(question: str, answer: str, sources: Sequence[str]) -> None:
     check_limit("max_question_chars", len(question), "The question")
     check_limit("max_item_chars", len(answer), "The answer")
-    check_limit("max_item_chars", sum(map(len, sources)), "The sources' text")
+    check_limit("max_item_chars", sum(map(len, sources)), "The text of the sources")
 
 
 def check_with(
@@ -40,61 +41,56 @@ def check_with(
         return FactCheck(status="not_applicable")
     index = Sources([clean(source) for source in sources])
     if not index.sentences:
-        return _unsourced(answer, statements)
+        claims = [_unquoted(answer, statement, "not_found", 0.0) for statement in statements]
+        evidence = dict.fromkeys(SIGNALS, 0.0)
+        return FactCheck(status="unsupported", support=0.0, claims=claims, evidence=evidence)
 
     findings = examine(question, statements, index, judge)
-    rows = [claim_signals(finding, len(findings), index) for finding in findings]
-    supports = weights.claim.predict(rows).tolist()
-    whole = weights.answer.predict([answer_signals(findings, supports, index)])[0]
-    support = min(float(whole), *supports)  # All of them cannot be likelier than one.
+    support = weights.score(gather_signals(findings))
     # Small doubts can add up to an unsupported answer; the weakest claim then carries the mark.
-    weakest = min(supports) if support < weights.threshold else None
+    weakest = min(support.claims) if support.answer < weights.threshold else None
     claims = [
-        _claim(answer, sources, finding, own, own >= weights.threshold and own != weakest)
-        for finding, own in zip(findings, supports, strict=True)
+        _claim(answer, sources, finding, own, supported=own >= weights.threshold and own != weakest)
+        for finding, own in zip(findings, support.claims, strict=True)
     ]
-    evidence = {
-        "support": support,
-        "supported_claims": sum(claim.status == "supported" for claim in claims) / len(claims),
-        "source_overlap": source_overlap(findings, index),
-        "entailment": min(f.inference.entailment for f in findings if f.inference),
-        "contradiction": max(f.inference.contradiction for f in findings if f.inference),
-    }
+    inferences = [finding.inference for finding in findings if finding.inference]
     return FactCheck(
         status="supported" if weakest is None else "unsupported",
-        support=support,
+        support=support.answer,
         claims=claims,
-        evidence=evidence,
+        evidence={
+            "support": support.answer,
+            "supported_claims": sum(claim.status == "supported" for claim in claims) / len(claims),
+            "source_overlap": source_overlap(findings, index),
+            "entailment": min(inference.entailment for inference in inferences),
+            "contradiction": max(inference.contradiction for inference in inferences),
+        },
     )
-
-
-def _unsourced(answer: str, statements: Sequence[Statement]) -> FactCheck:
-    claims = [
-        Claim(text=answer[s.start : s.end], start=s.start, end=s.end, status="not_found", support=0)
-        for s in statements
-    ]
-    evidence = dict.fromkeys(SIGNALS, 0.0)
-    return FactCheck(status="unsupported", support=0.0, claims=claims, evidence=evidence)
 
 
 def _claim(
-    answer: str, sources: Sequence[str], finding: Finding, support: float, supported: bool
+    answer: str, sources: Sequence[str], finding: Finding, support: float, *, supported: bool
 ) -> Claim:
-    start, end = finding.statement.start, finding.statement.end
-    status: ClaimStatus = "supported"
-    if not supported:
-        clash = finding.overlap["number_clash"] or finding.overlap["negation_clash"]
-        sure = finding.inference and finding.inference.contradiction >= CONTRADICTED
-        status = "contradicted" if clash and sure else "not_found"
-    best = finding.premise[0]
-    return Claim(
-        text=answer[start:end],
-        start=start,
-        end=end,
-        status=status,
-        support=support,
-        quote=sources[best.source][best.start : best.end],
-        source=best.source,
-        source_start=best.start,
-        source_end=best.end,
+    status: ClaimStatus = (
+        "supported" if supported else "contradicted" if conflicts(finding) else "not_found"
     )
+    claim = _unquoted(answer, finding.statement, status, support)
+    if status == "not_found" and finding.overlap["outside_cover"] > MAX_UNQUOTED_SHARE:
+        return claim
+    best = finding.premise[0]
+    # A quote is one span, so of the other sentences it takes those that adjoin the best.
+    run = [
+        other
+        for other in finding.premise
+        if other.source == best.source and max(other.start - best.end, best.start - other.end) < 3
+    ]
+    start, end = min(s.start for s in run), max(s.end for s in run)
+    quote = sources[best.source][start:end]
+    return claim.model_copy(
+        update={"quote": quote, "source": best.source, "source_start": start, "source_end": end}
+    )
+
+
+def _unquoted(answer: str, statement: Statement, status: ClaimStatus, support: float) -> Claim:
+    start, end = statement.start, statement.end
+    return Claim(text=answer[start:end], start=start, end=end, status=status, support=support)

@@ -26,7 +26,7 @@ class Finding:
     premise: list[Sentence]  # The evidence, with its best sentence first.
     inference: Inference | None = None
     reply: Reply | None = None
-    agreement: float = 0.0
+    agrees: bool = False  # Whether the reply is the claim's own answer.
 
 
 class _Budget:
@@ -107,5 +107,8 @@ def _probe(finding: Finding, question: str, judge: Judge, budget: _Budget) -> bo
     if probe is None or not budget.allows(probe.question, probe.context):
         return False
     finding.reply = judge.ask(probe.question, probe.context)
-    finding.agreement = probe.agreement(finding.reply)
+    finding.agrees = probe.agrees_with(finding.reply)
+    if finding.statement.form == "phrase":  # The reader knows best which sentence answers.
+        holding = [s for s in probe.sentences if finding.reply.text in joined([s])]
+        finding.premise = holding[:1] or finding.premise
     return True

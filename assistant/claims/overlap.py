@@ -5,10 +5,21 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from assistant.answering.terms import search_terms
 from assistant.claims.sources import Found, Sentence, Sources, term_pairs
 from assistant.claims.statements import Statement
 from assistant.claims.words import Word, content, negated_terms, read_words
 
+# Words that deny with no "not", so that "prohibited" does not clash with "not allowed".
+_FORBIDS = re.compile(
+    r"\b(?:prohibit|forbid|banned|exclud|avoid|refus|den(?:y|ie)|unable|unavailable|non-)", re.I
+)
+_MEASURES = frozenset(
+    search_terms(
+        """second minute hour day week month year dollar euro pound yen cent percent
+        mm cm km metre mile inch feet mg kg gram ml litre kb mb gb tb"""
+    )
+)
 _PERSONAL = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 
 
@@ -20,6 +31,7 @@ def overlap_signals(
     asked = {word.term for word in read_words(question)}
     near = {term for sentence in found.cover for term in sentence.terms}
     best = found.cover[0]
+    around = near.union(*(sentence.terms for sentence in sources.around(best)))
     new = {term for term in terms if term not in sources}
     runs = groupby(word.term in new and word.term not in asked for word in words)
     numbers, names = _terms_of(words, "number"), _terms_of(words, "name")
@@ -31,9 +43,10 @@ def overlap_signals(
         "new_words": math.log1p(len(new - asked)),
         "new_run": math.log1p(max((len(list(run)) for is_new, run in runs if is_new), default=0)),
         "outside_cover": _share(len(terms - near), len(terms)),
+        "outside_context": _share(len(terms - around - asked), len(terms)),
         "outside_best": _share(len(terms - best.terms), len(terms)),
-        "new_pairs": _share(sum(pair not in sources.pairs for pair in pairs), len(pairs)),
-        "new_phrasing": _share(sum(p not in sources.phrasing for p in phrasing), len(phrasing)),
+        "new_pairs": sum(pair not in sources.pairs for pair in pairs) / (len(pairs) or 1),
+        "new_phrasing": sum(p not in sources.phrasing for p in phrasing) / (len(phrasing) or 1),
         "new_number": float(bool(numbers & new)),
         "stray_number": float(bool(numbers - near)),
         "new_name": float(bool(names & new - asked)),
@@ -45,13 +58,17 @@ def overlap_signals(
 
 
 def numbers_clash(statement: Statement, sentences: Sequence[Sentence]) -> bool:
-    """Whether the sentences lack a number of the claim, and have another beside the same word."""
+    """Whether the sentences have another number beside the same word, or another unit for it."""
     claimed = _neighbours(statement.words)
     stated = [pair for sentence in sentences for pair in _neighbours(sentence.words)]
-    given = {term for sentence in sentences for term in sentence.terms}
+    # In any sentence but the best, the same digits may count something else.
+    given = sentences[0].terms | {number for number, _ in set(claimed) & set(stated)}
     own = {word.term for word in statement.words}
     lacking = {beside for number, beside in claimed if number not in given}
-    return any(beside in lacking for number, beside in stated if number not in own)
+    if any(beside in lacking for number, beside in stated if number not in own):
+        return True
+    ours, theirs = ({pair for pair in pairs if pair[1] in _MEASURES} for pairs in (claimed, stated))
+    return bool({number for number, _ in ours - theirs} & {number for number, _ in theirs - ours})
 
 
 def negations_clash(statement: Statement, sentence: Sentence) -> bool:
@@ -60,7 +77,9 @@ def negations_clash(statement: Statement, sentence: Sentence) -> bool:
     claimed = negated_terms(statement.text, statement.words)
     stated = negated_terms(sentence.text, sentence.words)
     clash = bool(claimed & shared and not stated) or bool(stated & shared and not claimed)
-    return clash != (statement.form == "no") and (statement.form != "no" or bool(shared))
+    if bool(_FORBIDS.search(statement.text)) != bool(_FORBIDS.search(sentence.text)):
+        clash = not (claimed or stated) and statement.form != "sentence"
+    return not clash if statement.form == "no" else clash
 
 
 def _neighbours(words: list[Word]) -> list[tuple[str, str]]:
@@ -80,4 +99,4 @@ def _terms_of(words: list[Word], kind: str) -> set[str]:
 
 
 def _share(count: int, total: int) -> float:
-    return count / total if total else 0.0
+    return count / total if total else 1.0

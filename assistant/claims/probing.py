@@ -16,18 +16,21 @@ _AFTER_NAME = re.compile(r" (?:[A-Z]|(?:is|was|has|had|will|\w{2,20}(?:ed|s))\b)
 @dataclass(frozen=True)
 class Probe:
     question: str
-    context: str
+    sentences: list[Sentence]
     expected: list[Word]
 
-    def agreement(self, reply: Reply) -> float:
-        """How far the shorter of the two answers lies within the longer."""
-        said = content(read_words(reply.text))
-        expected, given = ({word.term for word in words} for words in (self.expected, said))
-        if not expected or not given:
-            return 0.0
+    @property
+    def context(self) -> str:
+        return joined(self.sentences)
+
+    def agrees_with(self, reply: Reply) -> bool:
+        """Whether one answer lies within the other, and the reply has every number claimed."""
+        given = {word.term for word in read_words(reply.text)}
+        said = {word.term for word in content(read_words(reply.text))}
+        expected = {word.term for word in self.expected}
         if any(word.kind == "number" and word.term not in given for word in self.expected):
-            return 0.0
-        return len(expected & given) / min(len(expected), len(given))
+            return False
+        return bool(expected and expected <= given) or bool(said and said <= expected)
 
 
 def make_probe(statement: Statement, found: Found, question: str) -> Probe | None:
@@ -38,7 +41,7 @@ def make_probe(statement: Statement, found: Found, question: str) -> Probe | Non
     """
     if statement.form == "phrase":
         sentences = list(dict.fromkeys([*found.cover, *found.others[:2]]))
-        return Probe(question, joined(sentences), content(statement.words))
+        return Probe(question, sentences, content(statement.words))
     if statement.form != "sentence":
         return None
     text, own = statement.text, {word.term for word in statement.words}
@@ -54,7 +57,7 @@ def make_probe(statement: Statement, found: Found, question: str) -> Probe | Non
     sort, fact = min(facts, key=lambda f: (all(w.term in best for w in f[1]), f[0] != "number"))
     blank = "how many" if sort == "number" else "who" if fact[0].start == 0 else "what"
     asked = f"{text[: fact[0].start].rstrip('$€£')}{blank}{text[fact[-1].end :].rstrip('.! ')}?"
-    return Probe(asked[0].upper() + asked[1:], joined(found.cover), fact)
+    return Probe(asked[0].upper() + asked[1:], found.cover, fact)
 
 
 def _rival_sorts(sentences: Sequence[Sentence], own: set[str]) -> set[str]:

@@ -79,6 +79,11 @@ class Sources:
     def __contains__(self, term: str) -> bool:
         return term in self.places
 
+    def around(self, sentence: Sentence) -> list[Sentence]:
+        """The sentence and its neighbours in its source."""
+        near = self.sentences[max(sentence.place - 1, 0) : sentence.place + 2]
+        return [other for other in near if other.source == sentence.source]
+
     def search(self, statement: Statement) -> Found:
         words = content(statement.words) + statement.topic
         weights = {word.term: self._weight(word) for word in words if word.term in self}

@@ -25,7 +25,8 @@ _SUBJECT = re.compile(
 )
 _COURTESY = re.compile(
     r"\W*(?:(?:i )?hope (?:this|that) helps|(?:please )?let me know|feel free to (?:ask|reach)"
-    r"|thanks?\b|hello\b|hi\b|(?:good|great) question|of course\W*$|good luck|enjoy\W*$"
+    r"|thank(?:s| you)(?: for|\W*$)|(?:hello|hi|hi there|of course|enjoy|good luck)\W*$"
+    r"|(?:good|great) question\W*$|(?:sure, )?i can help (?:you )?with that"
     r"|(?:i['’]d be |i['’]m )?(?:happy|glad) to help|is there anything else)[^\d,;:]{0,80}$",
     re.IGNORECASE,
 )
@@ -81,6 +82,8 @@ def find_statements(question: str, answer: str) -> list[Statement]:
         ):
             continue
         elif len(pieces) == 1 and content(asked) and _is_phrase(text, words, asked):
+            if not content(words):  # Filler anywhere else, "the US" or "notes" is the answer here.
+                words = [word._replace(kind="word") for word in words[-1:]]
             statements.append(Statement(start, end, "phrase", text, words, content(asked)))
         else:
             topic = content(asked) if len(content(words)) < 3 else []
@@ -114,14 +117,21 @@ def _introduces(piece: str, words: list[Word], new: set[str]) -> bool:
 def _is_phrase(text: str, words: list[Word], asked: list[Word]) -> bool:
     """Whether a short answer leans on the question, as "25 days" does."""
     repeated = {word.term for word in content(words)} & {word.term for word in content(asked)}
-    return len(words) <= MAX_PHRASE_WORDS and len(repeated) < 2 and not _VERB.search(text)
+    if len(words) > MAX_PHRASE_WORDS or len(repeated) > 1 or _VERB.search(text):
+        return False
+    return not (
+        len(words) > 3 and text.endswith(".") and text[0].isupper() and words[0].kind == "word"
+    )
 
 
 def _affirm(question: str) -> str | None:
     """What "yes" would assert: "Are dogs allowed?" gives "dogs are allowed"."""
     text = " ".join(question.split()).rstrip("?!. ")[-MAX_PIECE_CHARS:]
     inverted = _INVERTED.match(text)
-    if kind_of(question) != "yes_no" or not inverted:
+    kind = kind_of(question)
+    if kind == "keywords" and question.endswith("?") and text:
+        return f"{text}."
+    if kind != "yes_no" or not inverted:
         return None
     verb, rest = inverted["verb"].lower(), inverted["rest"]
     subject = _SUBJECT.match(rest)

@@ -1,19 +1,62 @@
 """The shipped models of support, made by `python -m benchmarks.claims_fit`."""
 
+import math
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
+from scipy.special import expit
 
 from assistant.claims.settings import WEIGHTS_FILE
+from assistant.claims.signals import Signals, log_odds
 from calibration.stats.calibrators import Logistic
 
 
-class Weights(BaseModel, frozen=True):
+class Support(NamedTuple):
+    answer: float
+    claims: list[float]
+
+
+class Scorer(BaseModel, frozen=True):
     claim: Logistic = Field(description="From a claim's signals to its support.")
     answer: Logistic = Field(description="From the claims' support to the whole answer's.")
+
+    def score(self, signals: Signals) -> Support:
+        claims = self.claim.predict(signals.claims).tolist()
+        return Support(float(self.answer.predict([answer_row(signals, claims)])[0]), claims)
+
+
+class Weights(BaseModel, frozen=True):
+    """Entailment settles a one-line answer, but says little about a sentence of a summary.
+
+    So there are two scorers, and an answer's length sets their shares in its log-odds.
+    """
+
+    brief: Scorer
+    long: Scorer
     threshold: float = Field(gt=0, lt=1, description="The least support that is `supported`.")
+    conflict_support: float = Field(gt=0, lt=1, description="The most for a claim in conflict.")
     provenance: dict[str, Any] = Field({}, description="Their data, method and scores.")
+
+    def score(self, signals: Signals) -> Support:
+        brief, long = self.brief.score(signals), self.long.score(signals)
+
+        def blend(first: float, second: float) -> float:
+            share = signals.brevity
+            return float(expit(share * log_odds(first) + (1 - share) * log_odds(second)))
+
+        claims = [
+            min(blend(first, second), self.conflict_support if row["conflict"] else 1)
+            for first, second, row in zip(brief.claims, long.claims, signals.claims, strict=True)
+        ]
+        # All of the claims cannot be likelier than any one.
+        return Support(min(blend(brief.answer, long.answer), *claims), claims)
+
+
+def answer_row(signals: Signals, claims: Sequence[float]) -> dict[str, float]:
+    joint = {"weakest_claim": log_odds(min(claims)), "all_claims": log_odds(math.prod(claims))}
+    return signals.answer | joint
 
 
 @cache

@@ -133,8 +133,7 @@ def _classify(spelling: str) -> tuple[str, Kind]:
         return "not", "negation"
     plain = plain.partition("'")[0]
     term = "".join(search_terms(_SPELLINGS.get(plain, plain)))
-    # "May" and "US" are names where "may" and "us" say nothing.
-    if spelling in ("May", "US"):
+    if spelling == "May":  # The month, where "may" says nothing.
         return spelling, "word"
     if not term or plain in _FILLER or term in _FRAMING:
         return term or plain, "filler"
