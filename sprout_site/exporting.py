@@ -5,12 +5,14 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
+from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import F, Prefetch, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from assistant.models import Query
 from assistant.responses import show_decision
-from calibration.models import Verdict
+from calibration.models import Decision, Verdict
 
 FORMATS = {"jsonl": "application/jsonl", "csv": "text/csv"}
 BATCH = 500
@@ -33,15 +35,31 @@ def export_lines(queries: QuerySet[Query], format: str) -> Iterator[str]:
         yield _csv_line(_cell(record[column]) for column in COLUMNS)
 
 
+def in_order(
+    queries: QuerySet[Query], after: UUID | None, *, newest_first: bool = False, few: bool = False
+) -> QuerySet[Query]:
+    """`queries` by time, from the one that follows `after`. An index serves it at any depth.
+
+    `few` hides that index, or SQLite would walk all of it to save itself a small sort.
+    """
+    sign, beyond = ("-", "lt") if newest_first else ("", "gt")
+    made = F("decision__created_at")
+    queries = queries.alias(made=Coalesce(made, made) if few else made)
+    if after:
+        moment = Subquery(Decision.objects.filter(pk=after).values("created_at"))
+        later = Q(**{f"made__{beyond}": moment}) | Q(**{f"pk__{beyond}": after})
+        queries = queries.filter(later, **{f"made__{beyond}e": moment})
+    return queries.order_by(f"{sign}made", f"{sign}decision_id")
+
+
 def _in_batches(queries: QuerySet[Query]) -> Iterator[Query]:
     """A query for each batch, so that a slow reader holds no transaction open."""
     verdicts = Verdict.objects.select_related("text").order_by("id")
-    ordered = queries.order_by("decision__id")
-    ordered = ordered.prefetch_related(Prefetch("decision__verdicts", verdicts))
-    batch = list(ordered[:BATCH])
-    while batch:
+    queries = queries.prefetch_related(Prefetch("decision__verdicts", verdicts))
+    last = None
+    while batch := list(in_order(queries, last)[:BATCH]):
         yield from batch
-        batch = list(ordered.filter(decision__id__gt=batch[-1].pk)[:BATCH])
+        last = batch[-1].pk
 
 
 def _record(query: Query) -> dict[str, Any]:

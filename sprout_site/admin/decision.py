@@ -20,9 +20,9 @@ from sprout_site.admin.visits import ProjectVisit
 
 MEANINGS = {
     **SIGNALS,
-    BASE: "The starting point, and any correction that belongs to no one signal.",
-    STATED_CONFIDENCE: "The confidence that the assistant stated.",
-    SAMPLE_AGREEMENT: "How far its other answers to the same question agree.",
+    BASE: "The starting point, and any correction that belongs to no one signal",
+    STATED_CONFIDENCE: "The confidence that the assistant stated",
+    SAMPLE_AGREEMENT: "How far its other answers to the same question agree",
 }
 
 
@@ -67,6 +67,7 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
         verdicts=verdicts,
         superseded={verdict.supersedes_id for verdict in verdicts},
         form=VerdictForm(),
+        classes=sorted(shown.probabilities or ()),
     )
 
 

@@ -36,6 +36,7 @@ def reason_field(*, required: bool) -> forms.CharField:
 
 class VerdictForm(forms.Form):
     verdict = forms.ChoiceField(choices=Judgement.choices)
+    label = forms.CharField(required=False, max_length=200)
     correction = forms.CharField(label="The right answer", required=False, max_length=20_000)
     note = forms.CharField(required=False, max_length=20_000)
 

@@ -11,13 +11,15 @@ from django_filters import BooleanFilter, CharFilter, NumberFilter
 from assistant.filters import DecisionFilter, filter_decisions
 from assistant.models import Query
 from assistant.responses import queries_of
+from calibration.decoding import clean
 from calibration.errors import InputError
 from calibration.labels import audit_reviews
 from calibration.models import Project, Report, Review, Verdict
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.exporting import FORMATS, export_lines
+from sprout_site.exporting import FORMATS, export_lines, in_order
 
 PAGE_SIZE = 50
+FEW = 5_000
 IN_THE_FORM = [
     *("action", "verdict", "band", "origin", "min_confidence", "max_confidence"),
     *("since", "until", "tag", "subject", "external_id"),
@@ -32,13 +34,9 @@ class HistoryFilter(DecisionFilter):
     min_words = NumberFilter("decision__words", "gte", label="Words at least")
     max_words = NumberFilter("decision__words", "lte", label="Words at most")
     drafted = BooleanFilter("decision__has_draft", label="Has a draft")
-    disputed = BooleanFilter(method="by_dispute", label="Disputed")
+    disputed = BooleanFilter("decision__review__disputed", label="Disputed")
     # Not a filter of one column, so `search` applies it.
     report = NumberFilter(method=lambda queries, *_: queries, label="Labelled in Report")
-
-    def by_dispute(self, queries: QuerySet[Query], name: str, value: bool) -> QuerySet[Query]:
-        disputed = Review.objects.filter(disputed=True).values("pk")
-        return queries.filter(pk__in=disputed) if value else queries.exclude(pk__in=disputed)
 
 
 def page(visit: ProjectVisit) -> HttpResponse:
@@ -46,10 +44,9 @@ def page(visit: ProjectVisit) -> HttpResponse:
     form = HistoryFilter(params, Query.objects.none()).form
     rows, error = [], ""
     try:
-        found = search(visit.project, params)
-        if "before" in params:
-            found = found.filter(decision__id__lt=_cursor(params["before"]))
-        rows = list(found.order_by("-decision__id")[: PAGE_SIZE + 1])
+        after = _cursor(params["before"]) if "before" in params else None
+        found, few = search(visit.project, params)
+        rows = list(in_order(found, after, newest_first=True, few=few)[: PAGE_SIZE + 1])
     except InputError as refusal:
         error = str(refusal)
     fields = [form[name] for name in IN_THE_FORM]
@@ -71,24 +68,43 @@ def page(visit: ProjectVisit) -> HttpResponse:
 def export(visit: ProjectVisit, format: str) -> StreamingHttpResponse:
     if format not in FORMATS:
         raise Http404
-    lines = export_lines(search(visit.project, _given(visit.request.GET)), format)
+    found, _ = search(visit.project, _given(visit.request.GET))
+    lines = export_lines(found, format)
     response = StreamingHttpResponse(lines, content_type=f"{FORMATS[format]}; charset=utf-8")
     name = f"{visit.project}-decisions.{format}"
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response
 
 
-def search(project: Project, params: QueryDict) -> QuerySet[Query]:
+def search(project: Project, params: QueryDict) -> tuple[QuerySet[Query], bool]:
+    """The matches, and whether they are known to lie among a few rows."""
     found = filter_decisions(queries_of(project), params, ignore=["before"], using=HistoryFilter)
     if "report" in params:
-        found = found.filter(pk__in=_labelled_in(project, params["report"]))
-    return found
+        return found.filter(pk__in=_labelled_in(project, params["report"])), True
+    candidates = _candidates(project, params)
+    if candidates is not None and candidates[: FEW + 1].count() <= FEW:
+        return found.filter(pk__in=candidates.values("pk")), True
+    return found, False
+
+
+def _candidates(project: Project, params: QueryDict) -> QuerySet[Any] | None:
+    """Rows that an index finds, and that include every match."""
+    for name in ("external_id", "subject"):
+        if name in params:
+            return Query.objects.filter(**{name: clean(str(params[name])).strip()})
+    if params.get("disputed") == "true":
+        return Review.objects.filter(project=project, disputed=True)
+    if params.get("verdict", "none") != "none":
+        return Review.objects.filter(
+            project=project, verdict__isnull=False, value=params["verdict"]
+        )
+    return None
 
 
 def _labelled_in(project: Project, report_id: Any) -> QuerySet[Review, Any]:
     """The fair labels behind a Report's headline figures, without those that came later."""
     known = report_id.isascii() and report_id.isdigit()
-    reports = Report.objects.filter(project=project, pk=report_id if known else None)
+    reports = Report.objects.filter(project=project, pk=report_id if known else 0)
     columns = ("created_at", "sections__headline__source", "sections__headline__labels")
     if (stored := reports.values_list(*columns).first()) is None:
         raise InputError(f"{project} has no Report {report_id}.")

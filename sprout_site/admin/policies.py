@@ -18,7 +18,6 @@ from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.refitting import request_refit
 
-SECRET_SETTINGS = {"alert_webhook"}  # Such an address often holds a token.
 CAUSES = {
     "created": "The project was created",
     "refit": "Re-fit",
@@ -102,7 +101,6 @@ def _events(visit: ProjectVisit, moments: list[Any]) -> list[dict[str, Any]]:
     earlier = light.filter(version__in=[policy.version - 1 for policy in policies.values()])
     by_version = {policy.version: _facts(policy) for policy in earlier}
     changes = Change.objects.in_bulk([pk for _, is_policy, pk in moments if not is_policy])
-    hidden = set() if visit.user.is_superuser else SECRET_SETTINGS
 
     events = []
     for _, is_policy, pk in moments:
@@ -114,12 +112,14 @@ def _events(visit: ProjectVisit, moments: list[Any]) -> list[dict[str, Any]]:
                 "title": "Nightly re-fit" if policy.night else _cause(policy.cause),
                 "guarantee": policy.guarantee_for(policy.fit.fingerprint),
                 "judges": sorted(policy.judges.items()),
-                "differences": _differences(before, _facts(policy), set()) if before else [],
+                "differences": _differences(before, _facts(policy)) if before else [],
             }
         else:
             change = changes[pk]
             title = "The pinned Fit changed" if change.what == "pin" else _cause(change.what)
-            differences = _differences(change.before, change.after, hidden)
+            differences = _differences(
+                change.before, change.after, hide_urls=not visit.user.is_superuser
+            )
             event = {"record": change, "title": title, "differences": differences}
         events.append(event)
     return events
@@ -142,17 +142,16 @@ def _facts(policy: Policy) -> dict[str, Any]:
 
 
 def _differences(
-    before: dict[str, Any], after: dict[str, Any], hidden: set[str]
+    before: dict[str, Any], after: dict[str, Any], *, hide_urls: bool = False
 ) -> list[Difference]:
-    def show(name: str, value: Any) -> str:
+    def show(value: Any) -> str:
         if value in (None, "", []):
             return "none"
-        return (
-            "hidden" if name in hidden else value if isinstance(value, str) else json.dumps(value)
-        )
+        text = value if isinstance(value, str) else json.dumps(value)
+        return "hidden" if hide_urls and "://" in text else text  # A URL often holds a token.
 
     return [
-        Difference(name, show(name, before.get(name)), show(name, after.get(name)))
+        Difference(name, show(before.get(name)), show(after.get(name)))
         for name in {**before, **after}
         if before.get(name) != after.get(name)
     ]

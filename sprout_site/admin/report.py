@@ -54,6 +54,10 @@ def _render(visit: ProjectVisit, stored: Report, *, is_latest: bool) -> HttpResp
     report, standing = show_report(stored), standing_of(visit.project)
     card = project_card(report)
     slices = [(found, _slice_url(report, found)) for found in report.slices]
+    drift = project_tables.drift(report)
+    # The card's other tables are shown as they are, so a new one needs no work here.
+    richer = (project_tables.slices, project_tables.trend, project_tables.unanswered)
+    drawn = [drift, *(table(report) for table in richer)]
     then, settings = report.policy, visit.project.loop
     unchanged = (then.version, then.guarantee.status, then.paused, then.strict) == (
         standing.policy.version,
@@ -78,8 +82,9 @@ def _render(visit: ProjectVisit, stored: Report, *, is_latest: bool) -> HttpResp
         slices=slices[:SLICES_IN_VIEW],
         more_slices=slices[SLICES_IN_VIEW:],
         trends=[charts.trend(report), charts.volume(report)],
-        drift=project_tables.drift(report),
-        tables=[project_tables.policy(report), project_tables.operations(report)],
+        drift=drift,
+        tables=[table for table in card.tables if table.columns and table not in drawn],
+        facts=[table for table in card.tables if not table.columns],
     )
 
 
@@ -93,7 +98,8 @@ def _matrix(report: ReportDetail, matrix: Matrix) -> list[tuple[str, list[dict[s
                     "verdict": verdict,
                     "count": count,
                     "shade": round(45 * count / largest),
-                    "url": charts.labelled_url(report, action=action, verdict=verdict),
+                    "url": not report.classes
+                    and charts.labelled_url(report, action=action, verdict=verdict),
                 }
                 for verdict, count in zip(matrix.columns, counts, strict=True)
             ],

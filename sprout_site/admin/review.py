@@ -94,7 +94,7 @@ def _own_verdict(visit: ProjectVisit, decision_id: Any) -> int | None:
 
 def _last_verdict(visit: ProjectVisit) -> Verdict | None:
     last: Verdict | None = Verdict.objects.filter(
-        pk=visit.request.session.get(_memory(visit))
+        pk=visit.request.session.get(_memory(visit), 0)
     ).first()
     return last
 

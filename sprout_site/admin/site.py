@@ -9,7 +9,6 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
 from unfold.sites import UnfoldAdminSite
 
 from calibration.models import Role
@@ -107,8 +106,7 @@ class SproutSite(UnfoldAdminSite):  # type: ignore[misc]
             path("new-project/", visited(projects.create), name="new_project"),
         ]
         for route in ROUTES:
-            view = project_view(self, route.view, route.role, route.action_of)
-            view = self.admin_view(require_POST(view) if route.action_of else view)
+            view = self.admin_view(project_view(self, route.view, route.role, route.action_of))
             urls.append(path(f"projects/<slug:name>/{route.path}", view, name=route.name))
         return urls
 

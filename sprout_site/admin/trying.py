@@ -30,7 +30,21 @@ class AskForm(forms.Form):
         return ask(project, parse(AskRequest, self.cleaned_data | {"subject": subject}))
 
 
-class GateForm(forms.Form):
+class ItemForm(forms.Form):
+    """Fields like the body of `POST gate`."""
+
+    def submit(self, project: Project, subject: str) -> Query:
+        settings = gate_settings(project)
+        item = weigh(settings, parse_item(settings, self.cleaned_data | {"subject": subject}))
+        # An item that was typed in is not the app's traffic, so no audit may draw it.
+        return record(project, settings, [item], origin=Origin.EVALUATION)[0]
+
+
+class ClassifyForm(ItemForm):
+    text = forms.CharField(label="Text to classify", widget=forms.Textarea({"rows": 4}))
+
+
+class GateForm(ItemForm):
     question = forms.CharField(required=False)
     answer = forms.CharField(label="Your assistant's answer", widget=forms.Textarea({"rows": 2}))
     confidence = forms.FloatField(
@@ -50,13 +64,12 @@ class GateForm(forms.Form):
     def clean_samples(self) -> list[str]:
         return [line for line in self.cleaned_data["samples"].splitlines() if line.strip()]
 
-    def submit(self, project: Project, subject: str) -> Query:
-        item = weigh(parse_item(self.cleaned_data | {"subject": subject}))
-        # An item that was typed in is not the app's traffic, so no audit may draw it.
-        return record(project, gate_settings(project), [item], origin=Origin.EVALUATION)[0]
 
-
-FORMS: dict[str, type[AskForm | GateForm]] = {Kind.DOCUMENTS: AskForm, Kind.EXTERNAL: GateForm}
+FORMS: dict[str, type[AskForm | ItemForm]] = {
+    Kind.DOCUMENTS: AskForm,
+    Kind.EXTERNAL: GateForm,
+    Kind.CLASSIFIER: ClassifyForm,
+}
 
 
 def page(visit: ProjectVisit) -> HttpResponse:

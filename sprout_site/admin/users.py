@@ -27,6 +27,9 @@ class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("memberships__project")
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"title": "Users"})
+
     def projects(self, user: User) -> str:
         if user.is_superuser:
             return "All (superuser)"

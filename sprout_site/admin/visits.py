@@ -80,7 +80,7 @@ def roles_of(user: User) -> dict[str, str]:
 def project_view(
     site: AdminSite, view: Callable[..., HttpResponseBase], role: Role, back: str | None
 ) -> Callable[..., HttpResponseBase]:
-    """`view` for `role` and auditors. A refusal by a service is shown on the page `back`."""
+    """`view` for `role` and auditors. With `back`, it is an action of that page."""
 
     def guarded(request: HttpRequest, name: str, **kwargs: Any) -> HttpResponseBase:
         held = roles_of(cast(User, request.user)).get(name)
@@ -89,6 +89,8 @@ def project_view(
         if held not in (role, Role.AUDITOR):
             raise PermissionDenied
         visit = ProjectVisit(site, request, Project.objects.get(name=name), held)
+        if back and request.method != "POST":  # As when logging in again leads back to an action.
+            return visit.redirect(back)
         try:
             return view(visit, **kwargs)
         except (InputError, UnavailableError) as error:

@@ -87,7 +87,7 @@ function draw(canvas) {
   const tip = ({ dataset: { label }, raw }) =>
     `${label}: ${format(y, raw.y)}` +
     (raw.low === null ? "" : ` (${percent(raw.low)} to ${percent(raw.high)})`);
-  const labels = { usePointStyle: true, pointStyleWidth: 14, boxHeight: 9, color: colour("text") };
+  const labels = { usePointStyle: true, boxHeight: 9, color: colour("text") };
   new Chart(canvas, {
     data: { datasets: series.map(dataset) },
     plugins: [intervals],

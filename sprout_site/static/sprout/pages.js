@@ -32,7 +32,7 @@ function onKey(event) {
   event.preventDefault();
   if (control.matches("summary")) {
     control.parentElement.open = true;
-    control.parentElement.querySelector("input").focus();
+    control.parentElement.querySelector("input, select").focus();
   } else {
     control.click();
   }

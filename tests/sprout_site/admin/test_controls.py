@@ -5,11 +5,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from selectolax.lexbor import LexborHTMLParser
 
+from assistant.gating import parse_item, weigh
 from assistant.models import Query
+from assistant.recording import record
+from assistant.settings import settings_of
 from calibration.errors import UnavailableError
 from calibration.models import Change, Project, RefitRequest, Review, Verdict
 from calibration.policies import policy_in_force
-from tests.support import configure, gate, lease, refit_now
+from sprout_site.reporting import make_report
+from tests.support import configure, gate, lease, make_project, refit_now
 
 HOOK = "https://hooks.example.com/token123"
 
@@ -175,3 +179,29 @@ def test_a_refused_question_is_kept_in_the_box(documents, person, monkeypatch):
     assert "The reader is missing." in page
     assert 'value="How long?"' in page
     assert not Query.objects.exists()
+
+
+@pytest.mark.parametrize("kind", ["documents", "external", "classifier"])
+def test_saving_the_settings_untouched_changes_nothing(person, kind):
+    root = person(make_project("any", kind=kind), "superuser")
+    assert "Nothing was changed." in root.post("settings", **settings_form(root)).text
+
+
+def test_a_classifiers_item_is_reviewed_with_its_true_class_and_reported(person):
+    project = make_project("pets", kind="classifier")
+    auditor, settings = person(project, "auditor"), settings_of(project)
+    item = parse_item(settings, {"text": "Woof", "probabilities": {"cat": 0.8, "dog": 0.2}})
+    [query] = record(project, settings, [weigh(settings, item)])
+
+    page = auditor.get("review")
+    auditor.post("review_verdict", ticket=page.context["ticket"], verdict="incorrect", label="dog")
+    make_report(project)
+
+    assert '<option value="dog">' in page.text
+    assert "True class: dog" in auditor.get("decision", query.pk).text
+    matrix = auditor.get("report").context["matrix"]
+    assert {name: [cell["count"] for cell in row] for name, row in matrix} == {
+        "cat": [0, 0],
+        "dog": [1, 0],
+    }
+    assert auditor.post("try", text="Meow").context["form"].non_field_errors()  # No baseline yet.

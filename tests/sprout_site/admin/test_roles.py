@@ -61,7 +61,7 @@ def test_a_role_opens_its_pages_and_no_others(handbook, person, monkeypatch, rol
             assert "login" not in response.headers.get("Location", "")
         else:
             assert client.post(url, DATA).status_code == 403, route.name
-            assert client.get(url).status_code == (405 if route.action_of else 403), route.name
+            assert client.get(url).status_code == 403, route.name
             assert writes() == before
 
 
@@ -70,7 +70,7 @@ def test_outsiders_get_nothing_from_any_page(handbook, person):
     for route, url in list(addresses(handbook, "user:auditor")):
         before = writes()
         assert other.post(url, DATA).status_code == 404, route.name
-        assert other.get(url).status_code == (405 if route.action_of else 404), route.name
+        assert other.get(url).status_code == 404, route.name
         assert Client().post(url, DATA).url.startswith("/admin/login/")
         assert writes() == before
     assert "handbook" not in other.get("/admin/").text
@@ -82,6 +82,12 @@ def test_another_projects_objects_are_not_found_under_ones_own(handbook, person)
         if ":pk>" in route.path:
             send = client.post if route.action_of else client.get
             assert send(url.replace("/handbook/", "/other/")).status_code == 404, route.name
+
+
+def test_opening_an_actions_address_does_nothing(external, auditor):
+    before = writes()
+    assert auditor.get("refit").request["PATH_INFO"] == "/admin/projects/bot/policies/"
+    assert writes() == before
 
 
 def test_an_action_needs_the_csrf_token(external, auditor):
