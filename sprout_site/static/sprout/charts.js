@@ -87,7 +87,13 @@ function draw(canvas) {
   const tip = ({ dataset: { label }, raw }) =>
     `${label}: ${format(y, raw.y)}` +
     (raw.low === null ? "" : ` (${percent(raw.low)} to ${percent(raw.high)})`);
-  const labels = { usePointStyle: true, boxHeight: 9, color: colour("text") };
+  const generateLabels = (chart) =>
+    Chart.defaults.plugins.legend.labels.generateLabels(chart).map((label) => ({
+      ...label,
+      lineWidth: 2,
+      lineDash: series[label.datasetIndex].mark === "dashes" ? [3, 2] : [],
+    }));
+  const labels = { usePointStyle: true, boxHeight: 9, color: colour("text"), generateLabels };
   new Chart(canvas, {
     data: { datasets: series.map(dataset) },
     plugins: [intervals],

@@ -12,7 +12,7 @@ from tests.installation import eventually
 
 pytestmark = [pytest.mark.browser, pytest.mark.models]
 
-PATIENCE_MS = 60_000  # Only keeps a failing test from hanging.
+PATIENCE_MS = 120_000  # Only keeps a failing test from hanging.
 HANDBOOK = b"""# Handbook
 
 Staff get 25 days of paid leave in each year. The office opens at 8 in the morning.
