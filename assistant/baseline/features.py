@@ -13,6 +13,7 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from calibration.decoding import clean
 from calibration.stats.inputs import Floats
@@ -82,11 +83,14 @@ class Scaling:
     def apply(self, raw: Matrix) -> Matrix:
         if isinstance(raw, np.ndarray):
             return np.clip((raw - self.centre) * self.factor, -_STYLE_REACH, _STYLE_REACH)
-        kept = raw[:, self.columns]
-        kept.data = (1 + np.log(kept.data)) * self.factor[kept.indices]
-        rows = np.repeat(np.arange(kept.shape[0]), np.diff(kept.indptr))
-        kept.data /= np.sqrt(np.bincount(rows, kept.data**2))[rows]
-        return kept
+        # Indexing the columns would cost as much for one text as for the whole hash space.
+        places = np.searchsorted(self.columns, raw.indices)
+        known = np.append(self.columns, -1)[places] == raw.indices
+        rows = np.repeat(np.arange(raw.shape[0], dtype=np.int32), np.diff(raw.indptr))[known]
+        values = (1 + np.log(raw.data[known])) * self.factor[places[known]]
+        values /= np.sqrt(np.bincount(rows, values**2))[rows]
+        cells = (rows, places[known].astype(np.int32))
+        return csr_array((values, cells), shape=(raw.shape[0], len(self.columns)))
 
 
 def _style(text: str) -> list[float]:

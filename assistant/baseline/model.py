@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from assistant.baseline.features import HASHED_COLUMNS, VIEWS, Matrix, Scaling, View, measure
@@ -48,11 +49,8 @@ class Linear:
     """(members, classes)"""
 
     def scores(self, raw: Matrix) -> Floats:
-        features = self.scaling.apply(raw)
-        if isinstance(features, np.ndarray):
-            from scipy.sparse import csr_array
-
-            features = csr_array(features)  # Sums row by row, so a batch changes no text's score.
+        # A sparse product sums row by row, so a batch changes no text's score.
+        features = csr_array(self.scaling.apply(raw))
         flat = self.weights.reshape(len(self.weights), self.bias.size)
         products = features.astype(np.float32) @ flat
         return np.asarray(products.reshape(-1, *self.bias.shape) + self.bias)

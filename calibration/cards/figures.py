@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -146,7 +147,7 @@ def _matrix(axes: Axes, card: Card) -> None:
         axes.figure.colorbar(image, format=PercentFormatter(1), label="Share of the row")
     size = 10 if few else 7.5
     columns = [_short(name) for name in matrix.columns]
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     crowded = len(columns) * max(map(len, columns)) > 40
     axes.set_xticks(range(len(columns)), columns, fontsize=size, **(slant if crowded else {}))
     axes.set_yticks(range(len(matrix.rows)), [_short(name) for name in matrix.rows], fontsize=size)

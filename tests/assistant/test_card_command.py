@@ -5,6 +5,7 @@ from django.core.management import CommandError
 from sklearn.metrics import f1_score
 
 from assistant.carding import CardOptions, assess_file, make_card
+from calibration.models import Project
 from tests.samples import as_csv, messages, predictions, read_csv
 
 FIGURES = "confusion_matrix reliability_diagram coverage_vs_accuracy probability_histograms"
@@ -80,6 +81,7 @@ def test_one_row_gives_a_card(run, write, tmp_path):
         (["--target-coverage", 0.5, "--error-cost", 3], "not both"),
         (["--label", "truth"], "no truth column"),
         (["--save", "topics"], "needs a text column"),
+        (["--save", "no spaces"], "cannot name a project"),
     ],
 )
 def test_bad_flags_exit_with_2_and_write_nothing(run, write, tmp_path, flags, message):
@@ -88,6 +90,7 @@ def test_bad_flags_exit_with_2_and_write_nothing(run, write, tmp_path, flags, me
         run("card", path, "--out", tmp_path / "card", *flags)
     assert failure.value.returncode == 2
     assert not (tmp_path / "card").exists()
+    assert not Project.objects.exists()
 
 
 def test_it_does_not_overwrite_its_input(run, write, tmp_path):

@@ -3,8 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.db import transaction
 
+from assistant.projects import save_project
 from calibration.command import ACTOR, SproutCommand
+from calibration.models import Kind
 from calibration.validation import parse
 
 
@@ -61,6 +64,8 @@ class Command(SproutCommand):
         wanted = parse(CardOptions, {name: v for name, v in given.items() if v is not None})
         path = Path(options["file"])
         folder = Path(options["out"] or f"{path.stem}-card")
+        if wanted.train:
+            _check_project(options["save"])
         result = make_card(path, folder, wanted)
         self.tell(*result.notices)
         self.tell(f"Wrote {folder / 'report.html'}, with its figures and numbers beside it.")
@@ -72,3 +77,10 @@ class Command(SproutCommand):
         summary = result.summary
         lines = [f"{summary.file}: {summary.verdict}", *(f"  {line}" for line in summary.findings)]
         self.emit(summary, lines)
+
+
+@transaction.atomic
+def _check_project(name: str) -> None:
+    """Refuse a bad name, or a project of another kind, before the training and not after it."""
+    save_project(name, kind=Kind.CLASSIFIER, actor=ACTOR)
+    transaction.set_rollback(True)
