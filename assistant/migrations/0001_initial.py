@@ -121,6 +121,10 @@ class Migration(migrations.Migration):
             name="Query",
             fields=[
                 (
+                    "salt",
+                    models.CharField(blank=True, help_text="Empty once erased.", max_length=32),
+                ),
+                (
                     "decision",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,

@@ -210,6 +210,59 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Erasure",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("actor", models.CharField(max_length=200)),
+                ("cause", models.CharField(help_text="`subject` or `retention`.", max_length=16)),
+                ("decision_ids", models.JSONField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="calibration.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sequence", models.PositiveBigIntegerField()),
+                ("kind", models.CharField(max_length=16)),
+                ("record_id", models.CharField(max_length=36)),
+                ("text_digest", models.CharField(blank=True, max_length=64)),
+                ("hash", models.CharField(max_length=64)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="calibration.project",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "entries",
+            },
+        ),
+        migrations.CreateModel(
             name="Change",
             fields=[
                 (
@@ -560,6 +613,10 @@ class Migration(migrations.Migration):
             name="VerdictNote",
             fields=[
                 (
+                    "salt",
+                    models.CharField(blank=True, help_text="Empty once erased.", max_length=32),
+                ),
+                (
                     "verdict",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -572,6 +629,9 @@ class Migration(migrations.Migration):
                 ("correction", models.TextField(blank=True)),
                 ("note", models.TextField(blank=True)),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.AddField(
             model_name="verdict",
@@ -629,6 +689,12 @@ class Migration(migrations.Migration):
                 (
                     "open",
                     models.BooleanField(default=False, help_text="Waiting for its first review."),
+                ),
+                (
+                    "erased",
+                    models.BooleanField(
+                        default=False, help_text="Its text is gone, so none can judge it."
+                    ),
                 ),
                 ("wants_second", models.BooleanField(default=False)),
                 (
@@ -769,6 +835,12 @@ class Migration(migrations.Migration):
             model_name="fit",
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("number"), name="one_fit_per_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="entry",
+            constraint=models.UniqueConstraint(
+                models.F("project"), models.F("sequence"), name="one_entry_per_place"
             ),
         ),
         migrations.AddIndex(

@@ -14,6 +14,10 @@ class Migration(migrations.Migration):
             name="Confession",
             fields=[
                 (
+                    "salt",
+                    models.CharField(blank=True, help_text="Empty once erased.", max_length=32),
+                ),
+                (
                     "decision",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -31,10 +35,17 @@ class Migration(migrations.Migration):
                 ),
                 ("own", models.JSONField(null=True)),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Reasoning",
             fields=[
+                (
+                    "salt",
+                    models.CharField(blank=True, help_text="Empty once erased.", max_length=32),
+                ),
                 (
                     "decision",
                     models.OneToOneField(
@@ -45,9 +56,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField()),
-                ("match", models.FloatField()),
-                ("epistemic", models.FloatField()),
-                ("aligned", models.BooleanField()),
+                ("match", models.FloatField(null=True)),
+                ("epistemic", models.FloatField(null=True)),
+                ("aligned", models.BooleanField(null=True)),
             ],
+            options={
+                "abstract": False,
+            },
         ),
     ]
