@@ -62,10 +62,10 @@ def main() -> None:
     )
     print_table(
         "Growth with the sources",
-        ["Characters", "CPU over that of the smallest"],
+        ["Characters", f"CPU over that for {SIZES[0]:,}"],
         [
             [f"{size:,}", against(seconds / growth[0], at_most=size / SIZES[0])]
-            for size, seconds in zip(SIZES, growth, strict=True)
+            for size, seconds in zip(SIZES[1:], growth[1:], strict=True)
         ],
     )
 

@@ -8,11 +8,13 @@ from assistant.claims.overlap import overlap_signals
 from assistant.claims.probing import make_probe
 from assistant.claims.sources import Found, Sentence, Sources, joined
 from assistant.claims.statements import Statement
-from assistant.claims.words import content, plain_figures
+from assistant.claims.words import content, plain_figures, read_words
 
-# Characters that the models may read for one answer, and for each claim of a very long one.
+# Characters that the models may read for one answer. A very long one gets more, up to a point.
 BUDGET = 1500
 BUDGET_PER_CLAIM = 100
+MAX_BUDGET = 20_000
+MIN_CHARGE = 40  # Even the shortest input takes about this long.
 MAX_PROBES = 1
 SECOND_LOOKS = 2
 ENTAILED = 0.8
@@ -36,7 +38,7 @@ class _Budget:
 
     def allows(self, *texts: str) -> bool:
         """Charge for `texts` if they fit. The first always do."""
-        cost = sum(map(len, texts))
+        cost = max(sum(map(len, texts)), MIN_CHARGE)
         if self.spent and cost > self.left:
             return False
         self.left, self.spent = self.left - cost, True
@@ -47,12 +49,13 @@ def examine(
     question: str, statements: Sequence[Statement], sources: Sources, judge: Judge
 ) -> list[Finding]:
     """A finding for each statement, in order. The sources must hold a sentence."""
+    asked = {word.term for word in read_words(question)}
     findings = []
     for statement in statements:
         found = sources.search(statement)
-        overlap = overlap_signals(statement, found, sources, question)
+        overlap = overlap_signals(statement, found, sources, asked)
         findings.append(Finding(statement, found, overlap, found.cover))
-    budget = _Budget(max(BUDGET, BUDGET_PER_CLAIM * len(findings)))
+    budget = _Budget(min(max(BUDGET, BUDGET_PER_CLAIM * len(findings)), MAX_BUDGET))
     doubtful = sorted(findings, key=_doubt, reverse=True)
     probes = 0
     for finding in doubtful:

@@ -8,7 +8,7 @@ from itertools import groupby
 from assistant.answering.terms import search_terms
 from assistant.claims.sources import Found, Sentence, Sources, term_pairs
 from assistant.claims.statements import Statement
-from assistant.claims.words import Word, content, negated_terms, read_words
+from assistant.claims.words import Word, content, negated_terms
 
 # Words that deny with no "not", so that "prohibited" does not clash with "not allowed".
 _FORBIDS = re.compile(
@@ -24,11 +24,11 @@ _PERSONAL = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 
 
 def overlap_signals(
-    statement: Statement, found: Found, sources: Sources, question: str
+    statement: Statement, found: Found, sources: Sources, asked: set[str]
 ) -> dict[str, float]:
+    """`asked` holds the question's terms: no evidence, but no invention of the answer's either."""
     words = content(statement.words)
     terms = {word.term for word in words}
-    asked = {word.term for word in read_words(question)}
     near = {term for sentence in found.cover for term in sentence.terms}
     best = found.cover[0]
     around = near.union(*(sentence.terms for sentence in sources.around(best)))
@@ -36,16 +36,13 @@ def overlap_signals(
     runs = groupby(word.term in new and word.term not in asked for word in words)
     numbers, names = _terms_of(words, "number"), _terms_of(words, "name")
     personal = _PERSONAL.search(statement.text) and not _PERSONAL.search(best.text)
-    pairs, phrasing = term_pairs(words), term_pairs(statement.words)
+    phrasing = term_pairs(statement.words)
     return {
-        "length": math.log1p(len(terms)),
-        "new_share": _share(len(new), len(terms)),
         "new_words": math.log1p(len(new - asked)),
         "new_run": math.log1p(max((len(list(run)) for is_new, run in runs if is_new), default=0)),
         "outside_cover": _share(len(terms - near), len(terms)),
         "outside_context": _share(len(terms - around - asked), len(terms)),
         "outside_best": _share(len(terms - best.terms), len(terms)),
-        "new_pairs": sum(pair not in sources.pairs for pair in pairs) / (len(pairs) or 1),
         "new_phrasing": sum(p not in sources.phrasing for p in phrasing) / (len(phrasing) or 1),
         "new_number": float(bool(numbers & new)),
         "stray_number": float(bool(numbers - near)),
@@ -61,9 +58,11 @@ def numbers_clash(statement: Statement, sentences: Sequence[Sentence]) -> bool:
     """Whether the sentences have another number beside the same word, or another unit for it."""
     claimed = _neighbours(statement.words)
     stated = [pair for sentence in sentences for pair in _neighbours(sentence.words)]
-    # In any sentence but the best, the same digits may count something else.
-    given = sentences[0].terms | {number for number, _ in set(claimed) & set(stated)}
     own = {word.term for word in statement.words}
+    # The same digits may count something else, so only sentences on the claim's subject give them.
+    subject = {word.term for word in content(statement.words) if word.kind != "number"} - _MEASURES
+    related = [sentence for sentence in sentences if subject & sentence.terms] or sentences
+    given = {term for sentence in related for term in sentence.terms}
     lacking = {beside for number, beside in claimed if number not in given}
     if any(beside in lacking for number, beside in stated if number not in own):
         return True

@@ -30,7 +30,11 @@ class Probe:
         expected = {word.term for word in self.expected}
         if any(word.kind == "number" and word.term not in given for word in self.expected):
             return False
-        return bool(expected and expected <= given) or bool(said and said <= expected)
+        if expected and expected <= given:
+            return True
+        # A fuller answer agrees only if what it adds is no invention.
+        known = {word.term for word in read_words(f"{self.question} {self.context}")}
+        return bool(said) and said <= expected <= known
 
 
 def make_probe(statement: Statement, found: Found, question: str) -> Probe | None:

@@ -71,6 +71,7 @@ def _claim_signals(finding: Finding) -> dict[str, float]:
     """Signals that do not apply to a claim are left out, and the models treat them as missing."""
     overlap, form = finding.overlap, finding.statement.form
     signals = overlap | {"conflict": float(conflicts(finding))}
+    signals["empty"] = float(not content(finding.statement.words))
     if finding.inference:
         entailment, contradiction = finding.inference
         signals["entailment"] = log_odds(entailment)
@@ -84,6 +85,6 @@ def _claim_signals(finding: Finding) -> dict[str, float]:
     differs = finding.reply and form != "phrase" and not finding.agrees
     signals["reader_differs"] = finding.reply.probability if finding.reply and differs else 0.0
     if form in ("yes", "no"):
-        signals["question_uncovered"] = overlap["outside_best"]
+        signals["question_uncovered"] = float(overlap["outside_cover"] > 0)
         signals["polarity_clash"] = overlap["negation_clash"]
     return signals

@@ -1,10 +1,13 @@
 """Search the sources for the sentences that bear on a claim."""
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+
+import numpy as np
 
 from assistant.claims.splitting import split_pieces
 from assistant.claims.statements import Statement
@@ -12,6 +15,7 @@ from assistant.claims.words import Word, content, read_words
 
 MAX_PREMISE_SENTENCES = 3
 MAX_PREMISE_WORDS = 70
+SHORTLIST = 100
 CANDIDATES = 12
 # A further sentence must bring this share of the claim's weight to be worth the model's time.
 MIN_GAIN = 0.12
@@ -53,9 +57,8 @@ class Sources:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.sentences: list[Sentence] = []
-        self.places: dict[str, list[int]] = defaultdict(list)
-        self.pairs: set[tuple[str, str]] = set()
-        self.phrasing: set[tuple[str, str]] = set()  # Like `pairs`, but filler counts.
+        self.places: dict[str, array[int]] = defaultdict(lambda: array("l"))
+        self.phrasing: set[tuple[str, str]] = set()  # Adjacent words, filler included.
         seen = set()
         for number, text in enumerate(texts):
             for start, end in split_pieces(text):
@@ -71,7 +74,6 @@ class Sources:
         self.sentences.append(
             Sentence(place, source, start, start + len(text), text, words, terms, pairs)
         )
-        self.pairs |= pairs
         self.phrasing.update(term_pairs(words))
         for term in terms:
             self.places[term].append(place)
@@ -111,9 +113,12 @@ class Sources:
     def _rank(self, weights: dict[str, float], pairs: set[tuple[str, str]]) -> list[Sentence]:
         # A paraphrase may share no word with its source, so the first few always take part.
         scores = dict.fromkeys(range(min(len(self.sentences), MAX_PREMISE_SENTENCES)), 0.0)
+        totals = np.zeros(len(self.sentences))
         for term, weight in weights.items():
-            for place in self.places[term]:
-                scores[place] = scores.get(place, 0.0) + weight
+            totals[np.asarray(self.places[term])] += weight
+        matched = np.flatnonzero(totals)
+        shortlist = matched[np.argsort(-totals[matched], kind="stable")[:SHORTLIST]]
+        scores.update(zip(shortlist.tolist(), totals[shortlist].tolist(), strict=True))
 
         def merit(sentence: Sentence) -> tuple[float, int, int]:
             score = scores[sentence.place] + PAIR_WEIGHT * len(pairs & sentence.pairs)

@@ -13,7 +13,10 @@ Form = Literal["sentence", "phrase", "yes", "no"]
 
 MAX_PHRASE_WORDS = 8
 
-_AUXILIARY = r"(?:am|is|are|was|were|do|does|did|can|could|may|might|must|shall|should|will|would|has|have|had)"
+_AUXILIARY = (
+    r"(?:am|is|are|was|were|do|does|did|can|could|may|might|must|shall|should|will|would"
+    r"|has|have|had)"
+)
 _VERB = re.compile(rf"\b{_AUXILIARY}(?:n['’]t|not)?\b|['’](?:re|m|ve|ll)\b", re.IGNORECASE)
 _YES_OR_NO = re.compile(
     r"\W*(?:(?P<yes>yes|yeah|yep|correct|true)|no|nope|false|incorrect)\b(?=\s*(?:[^\w\s]|$))",
@@ -42,7 +45,8 @@ _GAP = re.compile(
 )
 _ATTRIBUTION = re.compile(
     r"^(?:(?:based on|according to|as (?:stated|mentioned) in) [^,]{0,30}"
-    r"(?:passages?|sources?|documents?|articles?|text|context|information|data)[^,]{0,20}"
+    r"(?:passages?|sources?|documents?|articles?|text|context|information|data|docs|handbook"
+    r"|policy|guide|manual)[^,]{0,20}"
     r"|however|additionally|therefore|overall|in (?:summary|conclusion|addition)|yes|no) ?, "
     r"|^step \d\d?: | ?\((?:passage|source)s? [^)]{1,20}\)| ?\[\d{1,3}\]|\*\*",
     re.IGNORECASE,
@@ -65,34 +69,48 @@ def find_statements(question: str, answer: str) -> list[Statement]:
     """The claims, in order. Courtesies, refusals and bare introductions claim nothing."""
     if declines(answer):
         return []
-    asked = read_words(question)
+    asked, affirmed = read_words(question), _affirm(question)
     pieces = [span for span in split_pieces(answer) if _may_claim(answer[slice(*span)])]
     statements = []
     for start, end in pieces:
         piece = answer[start:end]
         text = " ".join(_ATTRIBUTION.sub("", piece).split())
         words = read_words(text)
-        new = {word.term for word in content(words)} - {word.term for word in asked}
-        reply = _YES_OR_NO.match(piece)
-        if reply and not content(words[piece.startswith(text) :]) and (said := _affirm(question)):
-            form: Form = "yes" if reply["yes"] else "no"
-            statements.append(Statement(start, end, form, said, read_words(said), []))
-        elif len(pieces) > 1 and (
-            not content(words) or _introduces(piece, words, new) or _notes_gap(text)
-        ):
-            continue
+        if affirmed and (reply := _reply(answer, start, end, affirmed, asked)):
+            statements += reply
         elif len(pieces) == 1 and content(asked) and _is_phrase(text, words, asked):
             if not content(words):  # Filler anywhere else, "the US" or "notes" is the answer here.
                 words = [word._replace(kind="word") for word in words[-1:]]
             statements.append(Statement(start, end, "phrase", text, words, content(asked)))
-        else:
-            topic = content(asked) if len(content(words)) < 3 else []
-            statements.append(Statement(start, end, "sentence", text, words, topic))
+        elif content(words) and not _introduces(piece, words, asked) and not _notes_gap(text):
+            statements.append(_sentence(start, end, text, asked))
     if pieces and not statements:  # It did answer, if only in words that cannot be looked up.
-        start, end = pieces[0]
-        text = answer[start:end]
-        return [Statement(start, end, "sentence", text, read_words(text), content(asked))]
+        return [_sentence(*pieces[0], answer[slice(*pieces[0])], asked)]
     return statements
+
+
+def _sentence(start: int, end: int, text: str, asked: list[Word]) -> Statement:
+    words = read_words(text)
+    topic = content(asked) if len(content(words)) < 3 else []
+    return Statement(start, end, "sentence", text, words, topic)
+
+
+def _reply(answer: str, start: int, end: int, affirmed: str, asked: list[Word]) -> list[Statement]:
+    """A yes or a no, and any phrase after it. Before a whole sentence, it is left to that."""
+    reply = _YES_OR_NO.match(answer, start, end)
+    if not reply:
+        return []
+    form: Form = "yes" if reply["yes"] else "no"
+    rest = answer[reply.end() : end].lstrip(" \n,;:.!-–—*")
+    words = read_words(rest)
+    if not content(words):
+        return [Statement(start, end, form, affirmed, read_words(affirmed), [])]
+    if not _is_phrase(rest, words, asked):
+        return []
+    return [
+        Statement(start, reply.end(), form, affirmed, read_words(affirmed), []),
+        _sentence(end - len(rest), end, rest, asked),
+    ]
 
 
 def _may_claim(piece: str) -> bool:
@@ -104,11 +122,12 @@ def _notes_gap(text: str) -> bool:
     return gap is not None and len(content(read_words(text[: gap.start()]))) < 2
 
 
-def _introduces(piece: str, words: list[Word], new: set[str]) -> bool:
+def _introduces(piece: str, words: list[Word], asked: list[Word]) -> bool:
     if not piece.rstrip("* ").endswith(":"):
         return False
     if _SUMMARY_HEADING.match(piece):
         return True
+    new = {word.term for word in content(words)} - {word.term for word in asked}
     if any(word.kind == "number" and word.term in new for word in words):
         return False
     return len(new) <= (4 if _INTRODUCES.search(piece) else 1)
@@ -119,9 +138,9 @@ def _is_phrase(text: str, words: list[Word], asked: list[Word]) -> bool:
     repeated = {word.term for word in content(words)} & {word.term for word in content(asked)}
     if len(words) > MAX_PHRASE_WORDS or len(repeated) > 1 or _VERB.search(text):
         return False
-    return not (
-        len(words) > 3 and text.endswith(".") and text[0].isupper() and words[0].kind == "word"
-    )
+    # With no auxiliary to give it away, a sentence is known by its capital and its stop.
+    punctuated = len(words) > 3 and text[0].isupper() and text.endswith(".")
+    return not (punctuated and words[0].kind == "word")
 
 
 def _affirm(question: str) -> str | None:

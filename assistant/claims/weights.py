@@ -46,8 +46,12 @@ class Weights(BaseModel, frozen=True):
             share = signals.brevity
             return float(expit(share * log_odds(first) + (1 - share) * log_odds(second)))
 
+        def ceiling(row: dict[str, float]) -> float:
+            # No source can support a claim with nothing to look up, such as "Yes" to no question.
+            return 0.0 if row["empty"] else self.conflict_support if row["conflict"] else 1.0
+
         claims = [
-            min(blend(first, second), self.conflict_support if row["conflict"] else 1)
+            min(blend(first, second), ceiling(row))
             for first, second, row in zip(brief.claims, long.claims, signals.claims, strict=True)
         ]
         # All of the claims cannot be likelier than any one.

@@ -121,7 +121,7 @@ def _number(match: re.Match[str]) -> str:
         value = Decimal(match["digits"].replace(",", "")) * (-1 if match["minus"] else 1)
     else:
         value = Decimal(
-            sum(_VALUES.get(part, 0) for part in re.split("[- ]", match["spelled"].lower()))
+            sum(_VALUES.get(part, 0) for part in re.split("[- ]", match["spelled"].casefold()))
         )
     return f"{(value * _SCALES.get((match['scale'] or '').lower(), 1)).normalize():f}"
 
