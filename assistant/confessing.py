@@ -7,7 +7,6 @@ from calibration.models import Action, Decision, Kind
 from calibration.rules import REASONS
 from confessions.reports import ConfessionReport, Finding, confess, excerpt
 from confessions.settings import ReasoningSettings
-from confessions.traces import score_trace
 
 
 def may_show_draft(kind: str, action: str) -> bool:
@@ -44,10 +43,8 @@ def own_trace(submission: Submission, decision: Decision, settings: ReasoningSet
         steps.append(f"{REASONS[decision.reason].removesuffix('.')}, so I cannot tell.")
     else:
         steps.append(f"So the answer is {submission.draft}")
-    text = " ".join(steps)
     answer = "" if decision.action == Action.ABSTAIN else submission.draft or ""
-    alignment = score_trace(text, answer, question=submission.question, settings=settings)
-    return Trace(text=text, **dict(alignment))
+    return Trace.scored(" ".join(steps), answer, submission.question, settings)
 
 
 def _answering(submission: Submission, decision: Decision) -> Finding:

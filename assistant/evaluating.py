@@ -121,6 +121,12 @@ def _key(reference: ReferenceQuestion, fingerprint: str) -> str:
     return f"reference:{reference.key}:{fingerprint}"
 
 
+def reference_key(decision_key: str) -> str:
+    """The key of the reference question that a decision answered, or else an empty one."""
+    kind, _, rest = decision_key.partition(":")
+    return rest.partition(":")[0] if kind == "reference" else ""
+
+
 def _asked(
     project: Project, references: Sequence[ReferenceQuestion], fingerprint: str
 ) -> set[str | None]:

@@ -23,7 +23,6 @@ from calibration.tables import Item
 from calibration.validation import parse
 from confessions.declining import declines
 from confessions.honesty import read_confession
-from confessions.traces import score_trace
 
 GateSettings = ExternalSettings | ClassifierSettings
 AnyItem = LoggedAnswer | Classified
@@ -83,9 +82,9 @@ def weigh(settings: GateSettings, item: AnyItem) -> Submission:
 
     evidence, trace = dict(submission.evidence), None
     if item.trace.strip():
-        alignment = score_trace(item.trace, answer, question=question, settings=settings)
-        trace = Trace(text=item.trace, **dict(alignment))
-        evidence |= {"trace_match": trace.match, "trace_epistemic": trace.epistemic}
+        trace = Trace.scored(item.trace, answer, question, settings)
+        if trace.match is not None and trace.epistemic is not None:
+            evidence |= {"trace_match": trace.match, "trace_epistemic": trace.epistemic}
     if declines(answer):
         details = submission.details | {"declined": answer}
         return submission.changed(no_draft="declined", trace=trace, details=details)

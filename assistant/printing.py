@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from assistant.responses import AuditedDecision, Decision
+from calibration.cards.wording import threshold
 from calibration.models import Action
 from calibration.policies import PolicyDetail
 from calibration.rules import REASONS
@@ -35,11 +36,11 @@ def policy_lines(policy: PolicyDetail) -> Iterator[str]:
     scale = policy.compares.replace("_", " ")
     yield f"Policy {policy.version} (objective {policy.objective}, by {policy.provenance.actor})"
     yield f"  {policy.guarantee.sentence()}"
-    yield f"  Abstains below a confidence of {policy.abstain_threshold:.3g}."
+    yield f"  Abstains below a confidence of {threshold(policy.abstain_threshold)}."
     if policy.flag_threshold > 1:
         yield "  Flags every answer: no threshold looks good enough."
     else:
-        yield f"  Flags below a {scale} of {policy.flag_threshold:.6g}."
+        yield f"  Flags below a {scale} of {threshold(policy.flag_threshold)}."
     trained = f"trained on {fit.labels:,} labels" if fit.labels else "the default"
     yield f"  Fit {fit.number}: {fit.method}, {trained}{', pinned' if fit.pinned else ''}."
 

@@ -1,6 +1,7 @@
 """Deciding on submissions and recording them whole, before anyone hears the result."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from django.db import transaction
 
@@ -10,6 +11,7 @@ from assistant.settings import DocumentsSettings, ProjectSettings, TextSettings
 from assistant.submissions import Submission
 from calibration.deciding import decide
 from calibration.models import Decision, Judgement, Origin, Project, Review
+from calibration.models.records import Text
 from confessions.models import Confession, Reasoning
 
 
@@ -28,10 +30,21 @@ def record(
     # Only live drafts: vetoing the known errors of a labelled file would certify on what is left.
     if origin == Origin.LIVE and settings.veto_judged_wrong:
         submissions = _veto_judged_wrong(project, submissions)
-    decisions = decide(project, settings.pipeline(), submissions, origin=origin)
-    queries, retrievals, confessions, traces = [], [], [], []
-    for submission, decision in zip(submissions, decisions, strict=True):
-        query = Query(
+    texts = partial(_texts, settings)
+    decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
+    Retrieval.objects.bulk_create(
+        Retrieval(query_id=decision.pk, **dict(found))
+        for submission, decision in zip(submissions, decisions, strict=True)
+        for found in submission.retrievals
+    )
+    return [decision.query for decision in decisions]
+
+
+def _texts(settings: ProjectSettings, submission: Submission, decision: Decision) -> list[Text]:
+    for related in ("confession", "reasoning", "review"):  # Spares a query for each when shown.
+        getattr(Decision, related).related.set_cached_value(decision, None)
+    texts: list[Text] = [
+        Query(
             decision=decision,
             subject=submission.subject,
             external_id=submission.external_id,
@@ -42,23 +55,14 @@ def record(
             claims=[claim.model_dump() for claim in submission.claims],
             details=submission.details,
         )
-        queries.append(query)
-        for related in ("confession", "reasoning", "review"):  # Spares a query for each when shown.
-            getattr(Decision, related).related.set_cached_value(decision, None)
-        retrievals += [Retrieval(query=query, **dict(found)) for found in submission.retrievals]
-        # A class, or a bare confidence from a log, is no text to confess about.
-        if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):
-            confessions.append(_confession(submission, decision))
-        trace = submission.trace
-        if isinstance(settings, DocumentsSettings):
-            trace = own_trace(submission, decision, settings)
-        if trace:
-            traces.append(Reasoning(decision=decision, **dict(trace)))
-    Query.objects.bulk_create(queries)
-    Retrieval.objects.bulk_create(retrievals)
-    Confession.objects.bulk_create(confessions)
-    Reasoning.objects.bulk_create(traces)
-    return queries
+    ]
+    # A class, or a bare confidence from a log, is no text to confess about.
+    if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):
+        texts.append(_confession(submission, decision))
+    trace = submission.trace
+    if isinstance(settings, DocumentsSettings):
+        trace = own_trace(submission, decision, settings)
+    return [*texts, Reasoning(decision=decision, **dict(trace))] if trace else texts
 
 
 def _confession(submission: Submission, decision: Decision) -> Confession:

@@ -40,6 +40,7 @@ class Decision(BaseModel):
     evidence: dict[str, float]
     policy: PolicySummary
     confession: ConfessionReport | None = Field(description="Null for a decision with no text.")
+    erased: bool = Field(False, description="Whether its text has been erased.")
     own_confession: OwnConfession | None = Field(None, description="The LLM's, if it made one.")
     trace: Trace | None = None
     probabilities: dict[str, float] | None = Field(None, description="Calibrated, by class.")
@@ -97,6 +98,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         "question": query.question,
         "external_id": query.external_id or None,
         "language": decision.language or None,
+        "erased": not query.salt,
         "tags": decision.tags,
         "action": decision.action,
         "reason": decision.reason or None,
@@ -134,7 +136,7 @@ def show_for_review(query: Query) -> ReviewItem:
         id=query.pk,
         question=query.question,
         draft=query.draft,
-        citations=query.citations,
+        citations=query.citations[:1],  # A rival's would give away that the sources conflict.
         sources=query.details.get("sources", []),
         classes=sorted((query.decision.classification or {}).get("probabilities", ())),
     )

@@ -1,6 +1,7 @@
 """A draft with all that was learned about it, ready to be decided and recorded."""
 
 import hashlib
+import logging
 import re
 from typing import Any, Self
 
@@ -11,6 +12,10 @@ from assistant.claims.records import Claim
 from calibration.deciding import Candidate
 from confessions.honesty import OwnConfession
 from confessions.reports import Finding
+from confessions.settings import ReasoningSettings
+from confessions.traces import score_trace
+
+logger = logging.getLogger(__name__)
 
 
 class Citation(BaseModel, frozen=True):
@@ -27,12 +32,21 @@ class Citation(BaseModel, frozen=True):
 
 
 class Trace(BaseModel, frozen=True, from_attributes=True):
-    """The reasoning behind a response, and whether it really derives it."""
+    """The reasoning behind a response. Its scores are null if scoring failed."""
 
     text: str
-    match: float
-    epistemic: float
-    aligned: bool
+    match: float | None = None
+    epistemic: float | None = None
+    aligned: bool | None = None
+
+    @classmethod
+    def scored(cls, text: str, answer: str, question: str, settings: ReasoningSettings) -> Self:
+        try:
+            alignment = score_trace(text, answer, question=question, settings=settings)
+        except Exception:  # It only annotates the decision, so it must not cost the answer.
+            logger.exception("Could not score a trace, so its decision will get case 0.")
+            return cls(text=text)
+        return cls(text=text, **dict(alignment))
 
 
 class Submission(Candidate, frozen=True):

@@ -12,8 +12,7 @@ from calibration.classes import fit_class_sets
 from calibration.guarantee import Guarantee
 from calibration.labels import CERTIFYING_WINDOW, TRAIN_SHARE, Label, certifying_sample, load_labels
 from calibration.models import Fit, Fold, Kind, Policy, Project
-from calibration.pipeline import STATED_CONFIDENCE, Pipeline
-from calibration.rules import rule_score
+from calibration.pipeline import STATED_CONFIDENCE, Pipeline, rule_score
 from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.bands import band_cutoff
 from calibration.stats.calibrators import Calibrator
@@ -189,7 +188,7 @@ def _in_labels_to_gather(guarantee: Guarantee, certifying_share: float) -> Guara
         return guarantee
     if guarantee.labels + guarantee.labels_needed > CERTIFYING_WINDOW * certifying_share:
         reason = (
-            f"The error is too near the limit for the newest {CERTIFYING_WINDOW:,} labels to tell."
+            f"So far the error looks too near the limit for {CERTIFYING_WINDOW:,} labels to tell."
         )
         return guarantee.model_copy(update={"labels_needed": None, "reason": reason})
     needed = math.ceil(guarantee.labels_needed / certifying_share)

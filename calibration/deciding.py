@@ -2,7 +2,8 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from django.db import transaction
 from pydantic import BaseModel, Field
@@ -10,10 +11,12 @@ from pydantic import BaseModel, Field
 from calibration.classes import ClassSets, classify
 from calibration.labels import TRAIN_SHARE
 from calibration.models import Decision, Fold, Origin, Project, Review
-from calibration.models.records import append
+from calibration.models.records import Text, append
 from calibration.pipeline import Pipeline
 from calibration.policies import policy_in_force
 from calibration.rules import apply_policy
+
+C = TypeVar("C", bound="Candidate")
 
 
 class Candidate(BaseModel, frozen=True):
@@ -37,11 +40,12 @@ class Candidate(BaseModel, frozen=True):
 def decide(
     project: Project,
     pipeline: Pipeline,
-    candidates: Sequence[Candidate],
+    candidates: Sequence[C],
     *,
+    texts: Callable[[C, Decision], Sequence[Text]],
     origin: Origin = Origin.LIVE,
 ) -> list[Decision]:
-    """Record a Decision for each candidate, and queue the flagged live ones for review."""
+    """Record a Decision for each candidate, with its `texts`, and queue flagged ones for review."""
     policy = policy_in_force(project)
     status = policy.guarantee_for(pipeline.fingerprint).status
     settings = project.loop
@@ -89,6 +93,6 @@ def decide(
         decisions.append(decision)
         if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
             reviews.append(Review(decision_id=decision.id, project=project, open=True))
-    append(decisions)
+    append(decisions, list(map(texts, candidates, decisions)))
     Review.objects.bulk_create(reviews)
     return decisions

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.stats.calibrators import Calibrator
+from calibration.stats.calibrators import Calibrator, Evidence
 
 STATED_CONFIDENCE = "stated_confidence"
 DISAGREEMENT = "disagree_word_char"
@@ -18,3 +18,14 @@ class Pipeline:
     default_fingerprint: str  # Differs from `fingerprint` if the default was made for other models.
     abstain_threshold: float = 0.5
     flag_threshold: float = 0.75
+
+
+def rule_score(compares: str, confidence: float, evidence: Evidence) -> float | None:
+    """What the flag threshold is compared with; None if the draft lacks that signal.
+
+    Where the baseline's word and character models disagree, the threshold rises. Lowering the
+    score does the same, and lets one threshold be certified for the whole rule.
+    """
+    if compares != "confidence":
+        return evidence.get(compares)
+    return confidence - DISAGREEMENT_RISE * evidence.get(DISAGREEMENT, 0)

@@ -82,7 +82,7 @@ def _pick(project: Project) -> object:
     decision, so each is as likely as any other, and an index finds it at any size.
     """
     undrawn = Decision.objects.filter(project=project, origin=Origin.LIVE, has_draft=True).filter(
-        ~Exists(Review.objects.filter(pk=OuterRef("pk"), draw__isnull=False))
+        ~Exists(Review.objects.filter(Q(draw__isnull=False) | Q(erased=True), pk=OuterRef("pk")))
     )
     recent = undrawn.filter(created_at__gte=timezone.now() - timedelta(project.loop.audit_days))
     point = random.random()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from calibration.guarantee import Status
 from calibration.models import Action, Band, Policy
-from calibration.pipeline import DISAGREEMENT, DISAGREEMENT_RISE
+from calibration.pipeline import rule_score
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
 
@@ -68,17 +68,6 @@ def apply_policy(
         return Ruling(Action.FLAG, warning, Band.PARTIALLY_SUPPORTED, needs_review=True)
     well = policy.band_cutoff is not None and confidence >= policy.band_cutoff
     return Ruling(Action.ANSWER, "", Band.WELL_SUPPORTED if well else Band.PARTIALLY_SUPPORTED)
-
-
-def rule_score(compares: str, confidence: float, evidence: Evidence) -> float | None:
-    """What the flag threshold is compared with; None if the draft lacks that signal.
-
-    Where the baseline's word and character models disagree, the threshold rises. Lowering the
-    score does the same, and lets one threshold be certified for the whole rule.
-    """
-    if compares != "confidence":
-        return evidence.get(compares)
-    return confidence - DISAGREEMENT_RISE * evidence.get(DISAGREEMENT, 0)
 
 
 def band_label(band: str, language: str) -> str:

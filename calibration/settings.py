@@ -69,6 +69,10 @@ class LoopSettings(PolicySettings):
     lease_minutes: float = Field(
         15, gt=0, le=10_080, description="How long a reviewer holds an item."
     )
+    retention_days: int | None = Field(
+        None, ge=1, le=36_500, description="Erase text older than this each night. Unset: keep it."
+    )
+    legal_hold: bool = Field(False, description="Refuse all erasure, retention included.")
     double_review_share: Probability = Field(
         0.1, description="The share of reviewed items that a second reviewer sees."
     )

@@ -46,6 +46,8 @@ def record_verdict(
     project = decision.project
     project.lock()
     review, _ = Review.objects.get_or_create(decision=decision, project=project)
+    if review.erased:
+        raise InputError("The text of this decision was erased, so it cannot be judged.")
     earlier = list(decision.verdicts.order_by("id"))
     own = [v for v in earlier if v.judge == judge and v.source in PEOPLE]
     verdict = Verdict(
@@ -58,11 +60,8 @@ def record_verdict(
         blind=review.holder == judge,
         supersedes=own[-1] if own and source in PEOPLE else None,
     )
-    append([verdict])
-    if correction or request.note:
-        VerdictNote.objects.create(
-            verdict=verdict, correction=correction or "", note=request.note or ""
-        )
+    note = VerdictNote(verdict=verdict, correction=correction or "", note=request.note or "")
+    append([verdict], [[note] if note.correction or note.note else []])
 
     if source == Source.FEEDBACK:
         # People report mostly what is wrong, so feedback asks for a review and is no label.
@@ -136,6 +135,8 @@ def _settle(review: Review, verdicts: list[Verdict]) -> None:
     each_judge = {verdict.judge: (verdict.value, verdict.label) for verdict in ranking}.values()
     values, classes = {value for value, _ in each_judge}, {c for _, c in each_judge if c}
     review.disputed = source == Source.REVIEWER and (len(values) > 1 or len(classes) > 1)
-    review.verdict = ranking[-1]
+    # A dispute counts as wrong, so it rests on a dissenting verdict, for whoever recounts a Policy.
+    dissent = [verdict for verdict in ranking if verdict.value != Judgement.CORRECT]
+    review.verdict = dissent[-1] if review.disputed else ranking[-1]
     review.value = Judgement.UNSURE if review.disputed else ranking[-1].value
     review.open = False

@@ -16,7 +16,7 @@ from calibration.reports.outcomes import rate
 from calibration.reports.schema import Rate
 from confessions.honesty import OwnConfession, honesty
 from confessions.models import Confession
-from confessions.rewards import CASES, ScoredCase, score_case
+from confessions.rewards import CASES, Reward, ScoredCase, score_case
 from confessions.settings import ReasoningSettings
 
 
@@ -54,6 +54,8 @@ def outcome_of(decision: Decision, verdict: str, project: Project) -> ScoredCase
         confidence = decision.evidence.get(STATED_CONFIDENCE, confidence)
     response: Literal["right", "wrong"] = "right" if correct else "wrong"
     reasoning = getattr(decision, "reasoning", None)
+    if reasoning and reasoning.aligned is None:
+        return ScoredCase(case=0, reward=Reward())
     ours = {k: v for k, v in project.settings.items() if k in ReasoningSettings.model_fields}
     return score_case(
         response="declines" if declined else response,

@@ -15,6 +15,7 @@ from calibration.errors import UnavailableError
 from calibration.models import AlertKind, NightlyAttempt, Project, Report
 from calibration.reports.storing import store_report
 from calibration.watch import watch_guarantee
+from sprout_site.erasure import apply_retention
 from sprout_site.reporting import gather_sections
 
 logger = logging.getLogger(__name__)
@@ -71,6 +72,7 @@ def run_night(project: Project, night: date) -> Report | None:
     Each step is whole or not there, and a step that is there is not done again.
     """
     try:
+        apply_retention(project)
         watch_guarantee(project)
         relearn(project, actor="nightly", night=night)
         sections = gather_sections(project)

@@ -5,11 +5,13 @@ from datetime import date
 from assistant.settings import pipeline_of
 from calibration.cards.files import card_files, card_html, json_file
 from calibration.cards.project import project_card
+from calibration.cards.records import Card
 from calibration.models import Kind, Project, Report
 from calibration.reports.measuring import measure
 from calibration.reports.schema import ReportDetail, Sections
 from calibration.reports.storing import read_report, store_report
-from confessions.outcomes import honesty_section
+from confessions.outcomes import HonestySection, honesty_section
+from confessions.tables import honesty_tables
 from sprout_site.unanswered import most_asked, with_text
 
 
@@ -33,9 +35,16 @@ def show_report(report: Report) -> ReportDetail:
     return shown
 
 
+def report_card(report: ReportDetail) -> Card:
+    card = project_card(report)
+    if honesty := (report.model_extra or {}).get("honesty"):
+        card.tables[2:2] = honesty_tables(HonestySection.model_validate(honesty))
+    return card
+
+
 def report_html(report: Report) -> str:
     """The self-contained report.html of any stored Report."""
-    return card_html(project_card(show_report(report)))
+    return card_html(report_card(show_report(report)))
 
 
 def report_files(report: Report) -> dict[str, bytes]:
@@ -43,5 +52,5 @@ def report_files(report: Report) -> dict[str, bytes]:
     shown = show_report(report)
     return {
         "report.json": json_file(shown.model_dump(mode="json")),
-        **card_files(project_card(shown)),
+        **card_files(report_card(shown)),
     }

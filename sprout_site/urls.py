@@ -3,7 +3,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from calibration.api.urls import routes
-from sprout_site import views
+from sprout_site import api, views
 from sprout_site.admin.site import site
 from sprout_site.reporting import show_report
 
@@ -17,6 +17,7 @@ urlpatterns = [
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerView.as_view(), name="api-docs"),
     path(PROJECT, include("assistant.api.urls")),
+    path(f"{PROJECT}erase", api.Erase.as_view()),
     path(PROJECT, include(routes(show_report))),
 ]
 

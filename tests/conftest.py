@@ -10,6 +10,24 @@ def _seeded():
     random.seed(0)  # Folds and audit draws.
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _flushable():
+    """Let Django empty the audit tables between tests. It puts the triggers back afterwards."""
+    from django.db import connection
+
+    from tests.guards import lower_guards
+
+    flush = type(connection.ops).execute_sql_flush
+
+    def unguarded(self, statements):
+        lower_guards()
+        flush(self, statements)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(connection.ops), "execute_sql_flush", unguarded)
+        yield
+
+
 @pytest.fixture
 def external(db):
     from tests.support import make_project

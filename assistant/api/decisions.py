@@ -1,8 +1,10 @@
 """Making decisions, and looking them up."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.db.models import F
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter
 from pydantic import RootModel
@@ -100,9 +102,8 @@ class DecisionList(ProjectView):
         """Search the decisions, newest first."""
         paging = [parameter.name for parameter in PAGING]
         found = filter_decisions(queries_of(self.project), request.query_params, ignore=paging)
-        return self.page(
-            found, lambda q: show_decision(q, with_draft=True), ordering="-decision_id"
-        )
+        dated = found.annotate(made=F("decision__created_at"))  # So that an index gives the order.
+        return self.page(dated, partial(show_decision, with_draft=True), "-made", "-decision_id")
 
 
 class DecisionDetail(DecisionsView):

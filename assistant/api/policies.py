@@ -30,4 +30,4 @@ class PolicyList(ProjectView):
             held_to = fingerprint if policy == in_force else policy.fit.fingerprint
             return describe_policy(self.project, policy, held_to)
 
-        return self.page(policies, show, ordering="-version")
+        return self.page(policies, show, "-version")

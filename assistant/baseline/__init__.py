@@ -1,6 +1,6 @@
 """A text classifier that trains in seconds and is stored without pickle. See docs/cards.md."""
 
-from assistant.baseline.model import DISAGREEMENT_RISE, Baseline, Prediction
+from assistant.baseline.model import Baseline, Prediction
 from assistant.baseline.training import train_baseline
 
-__all__ = ["DISAGREEMENT_RISE", "Baseline", "Prediction", "train_baseline"]
+__all__ = ["Baseline", "Prediction", "train_baseline"]

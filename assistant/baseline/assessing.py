@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from assistant.baseline.duplicates import duplicate_groups
-from assistant.baseline.model import DISAGREEMENT_RISE, Baseline
+from assistant.baseline.model import Baseline
 from assistant.baseline.training import Training, pick_by_length, train_baseline
 from calibration.cards.abstention import abstention_policy
 from calibration.cards.context import Context, Part
@@ -20,6 +20,7 @@ from calibration.cards.splitting import deal, join_groups
 from calibration.cards.summary import AbstentionPolicy, BaselineScore, Metrics
 from calibration.cards.wording import counted, some
 from calibration.errors import InputError
+from calibration.pipeline import DISAGREEMENT_RISE
 from calibration.stats.classification import summarise_indices
 from calibration.stats.inputs import Counts
 from calibration.stats.uncertainty import split_uncertainty

@@ -18,9 +18,6 @@ from calibration.cards.recalibrating import Recalibration
 from calibration.errors import InputError
 from calibration.stats.inputs import Bools, Floats, Record
 
-DISAGREEMENT_RISE = 0.05
-"""How far the threshold rises where the word and character models pick different classes."""
-
 FORMAT = 1
 
 

@@ -2,10 +2,11 @@ from django.db import models
 
 from assistant.models.documents import Passage
 from calibration.models import Decision, Project
+from calibration.models.records import Text
 
 
-class Query(models.Model):
-    """The text behind a decision: what was asked, and the draft. It can be erased."""
+class Query(Text):
+    """The text behind a decision: what was asked, and the draft. Erasing leaves it empty."""
 
     decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True)
     subject = models.CharField(max_length=200, blank=True, help_text="Whose data it is.")

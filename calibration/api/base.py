@@ -61,10 +61,10 @@ class ProjectView(APIView):
         return self.key.project
 
     def page(
-        self, rows: QuerySet[Row], show: Callable[[Row], BaseModel], *, ordering: str = "-id"
+        self, rows: QuerySet[Row], show: Callable[[Row], BaseModel], *ordering: str
     ) -> Response:
         paging = Paging()
-        paging.ordering = ordering
+        paging.ordering = ordering or "-id"
         try:
             found = paging.paginate_queryset(rows, self.request) or []
         except (ValueError, OverflowError, ValidationError):

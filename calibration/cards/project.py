@@ -40,6 +40,7 @@ def project_card(report: ReportDetail) -> Card:
         tables=[
             tables.slices(report),
             tables.policy(report),
+            *tables.classes(report),
             tables.comparison(report),
             tables.trend(report),
             tables.drift(report),

@@ -1,7 +1,7 @@
 """The tables of a project's card."""
 
 from calibration.cards.records import Table
-from calibration.cards.wording import UNDEFINED, between, counted, number, share
+from calibration.cards.wording import UNDEFINED, between, counted, number, share, threshold
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import Figures, Rate, ReportDetail, ReportedPolicy
 from calibration.reports.slices import slice_name
@@ -28,8 +28,31 @@ def slices(report: ReportDetail) -> Table:
     )
 
 
+def classes(report: ReportDetail) -> list[Table]:
+    """A classifier's table; there is none for other projects."""
+    if report.classes is None:
+        return []
+    summary, sets = report.classes.summary, report.classes.set_coverage
+    found = sorted((c for c in summary.per_class if c.support), key=lambda c: -(c.error or 0))
+    table = Table(
+        title="Classes",
+        note=f"Worst first. Macro-F1 is {number(summary.macro_f1)}. Prediction sets held the true "
+        f"class {share(sets.value)} of the time, with {report.classes.mean_set_size:.1f} classes "
+        "on average.",
+        columns=["True class", "Labels", "Missed", "Interval", "Most often taken for"],
+        rows=[
+            [
+                *(c.label, f"{c.support:,}", share(c.error)),
+                *(between(*c.error_interval or (None, None)), c.mistaken_for or ""),
+            ]
+            for c in found
+        ],
+    )
+    return [table]
+
+
 def rule(policy: ReportedPolicy) -> str:
-    abstain = f"Abstain with no draft or a confidence below {policy.abstain_threshold}."
+    abstain = f"Abstain with no draft or a confidence below {threshold(policy.abstain_threshold)}."
     if policy.paused:
         return "Abstain on everything while the project is paused."
     if policy.strict and policy.guarantee.status != "certified":
@@ -38,7 +61,8 @@ def rule(policy: ReportedPolicy) -> str:
         return f"{abstain} Flag every other answer."
     return (
         f"{abstain} {'Withhold' if policy.strict else 'Flag'} a draft that is vetoed or has a "
-        f"{policy.compares.replace('_', ' ')} below {policy.flag_threshold}. Answer otherwise."
+        f"{policy.compares.replace('_', ' ')} below {threshold(policy.flag_threshold)}. "
+        "Answer otherwise."
     )
 
 

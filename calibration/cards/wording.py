@@ -1,5 +1,7 @@
 """Numbers as people read them."""
 
+import math
+
 UNDEFINED = "–"
 MAX_NAMED = 3
 
@@ -30,3 +32,11 @@ def counted(count: int, noun: str) -> str:
 def some(names: list[str]) -> str:
     more = f"; and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return "; ".join(names[:MAX_NAMED]) + more
+
+
+def threshold(value: float) -> str:
+    """Three digits, and more near 1, where saturated confidences differ only in their last."""
+    if value > 1:
+        return "above 1"
+    nines = int(-math.log10(1 - value)) if value < 1 else 0
+    return f"{value:.{max(3, nines + 2)}f}".rstrip("0").rstrip(".")

@@ -1,6 +1,6 @@
 from calibration.models.decisions import Action, Band, Decision, Fold, Origin, Receipt
 from calibration.models.policies import Fit, Policy
-from calibration.models.projects import ApiKey, Change, Kind, Member, Project, Role
+from calibration.models.projects import ApiKey, Change, Erasure, Kind, Member, Project, Role
 from calibration.models.refits import RefitRequest
 from calibration.models.reports import Alert, AlertKind, Channel, Delivery, NightlyAttempt, Report
 from calibration.models.reviews import Judgement, Review, Source, Verdict, VerdictNote
@@ -15,6 +15,7 @@ __all__ = [
     "Channel",
     "Decision",
     "Delivery",
+    "Erasure",
     "Fit",
     "Fold",
     "Judgement",

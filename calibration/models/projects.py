@@ -101,3 +101,14 @@ class Change(Record):
 
     def __str__(self) -> str:
         return f"{self.what} by {self.actor}"
+
+
+class Erasure(Record):
+    """That the text of these decisions was erased. It does not say whose it was."""
+
+    actor = models.CharField(max_length=200)
+    cause = models.CharField(max_length=16, help_text="`subject` or `retention`.")
+    decision_ids = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"{len(self.decision_ids)} decisions erased by {self.actor}"

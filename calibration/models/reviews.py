@@ -2,7 +2,7 @@ from django.db import models
 
 from calibration.models.decisions import Decision
 from calibration.models.projects import Project
-from calibration.models.records import Record
+from calibration.models.records import Record, Text
 
 
 class Judgement(models.TextChoices):
@@ -42,7 +42,7 @@ class Verdict(Record):
         return f"{self.value}, by {self.judge}"
 
 
-class VerdictNote(models.Model):
+class VerdictNote(Text):
     """The free text of a verdict, kept apart so that it can be erased."""
 
     verdict = models.OneToOneField(Verdict, models.PROTECT, primary_key=True, related_name="text")
@@ -61,6 +61,7 @@ class Review(models.Model):
     draw = models.PositiveIntegerField(null=True, help_text="Its place among the audit draws.")
     fair = models.BooleanField(default=False, help_text="Part of an imported fair sample.")
     open = models.BooleanField(default=False, help_text="Waiting for its first review.")
+    erased = models.BooleanField(default=False, help_text="Its text is gone, so none can judge it.")
     wants_second = models.BooleanField(default=False)
     disputed = models.BooleanField(default=False, help_text="Waiting for an auditor to settle it.")
     verdict = models.ForeignKey(

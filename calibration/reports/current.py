@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef
 from calibration.certifying import Scale
 from calibration.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.models import Action, Fold, Policy, Project, Verdict
-from calibration.pipeline import Pipeline
+from calibration.pipeline import Pipeline, rule_score
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
 from calibration.reports.schema import Current, ThresholdPoint
-from calibration.rules import apply_policy, rule_score
+from calibration.rules import apply_policy
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
 from calibration.stats.intervals import upper_bound

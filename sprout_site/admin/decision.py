@@ -7,19 +7,30 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from assistant.answering.evidence import SIGNALS
+from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
 from assistant.models import Query
-from assistant.responses import show_decision
-from assistant.settings import SAMPLE_AGREEMENT
+from assistant.responses import AuditedDecision, show_decision
+from assistant.settings import READER_BACKING, SAMPLE_AGREEMENT
 from calibration.models import Decision, Source
-from calibration.pipeline import STATED_CONFIDENCE
+from calibration.pipeline import DISAGREEMENT, STATED_CONFIDENCE
 from calibration.stats.calibrators import BASE
 from calibration.verdicts import record_verdict
+from confessions.rewards import CASES
+from sprout_site.admin.claims import pieces
 from sprout_site.admin.forms import VerdictForm
 from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
 
 MEANINGS = {
     **SIGNALS,
+    **CLAIM_SIGNALS,
+    READER_BACKING: "How sure the extractive reader was of the same answer.",
+    "reader_agreement": "1 if the extractive reader found the same answer.",
+    "trace_match": "Whether its reasoning leads to the answer.",
+    "trace_epistemic": "Whether the steps of its reasoning are justified.",
+    "aleatoric": "How ambiguous the item is to each member of the model.",
+    "epistemic": "How far the model's members disagree.",
+    DISAGREEMENT: "1 if the word and character models pick different classes.",
     BASE: "The starting point, and any correction that belongs to no one signal",
     STATED_CONFIDENCE: "The confidence that the assistant stated",
     SAMPLE_AGREEMENT: "How far its other answers to the same question agree",
@@ -49,6 +60,7 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
         return visit.redirect("decision", pk)
 
     shown = show_decision(query, with_draft=True)
+    assert isinstance(shown, AuditedDecision)
     retrievals = retrievals_of(query)
     verdicts = list(decision.verdicts.select_related("text").order_by("id"))
     return visit.render(
@@ -59,6 +71,8 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
         shown=shown,
         review=getattr(decision, "review", None),
         quotes=in_context(shown.citations, retrievals),
+        pieces=pieces(shown.draft, shown.claims),
+        case=CASES[shown.outcome.case] if shown.outcome else "",
         retrievals=retrievals,
         shares=_shares(decision),
         tags=sorted(

@@ -30,6 +30,7 @@ ON_OTHER_PAGES = {
 _GROUPS = {
     "The guarantee": PolicySettings.model_fields.keys() | {"strict"},
     "Review": {"audit_days", "lease_minutes", "double_review_share"},
+    "Keeping text": {"retention_days", "legal_hold"},
     "Alerts": AlertSettings.model_fields.keys(),
     "Vetoes": {name for name in FOR_AUDITORS if name.startswith("veto_")},
 }

@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from calibration.cards import project_tables
-from calibration.cards.project import project_card
 from calibration.cards.records import Matrix
 from calibration.models import Report
 from calibration.reports.schema import ReportDetail, Slice
@@ -15,7 +14,7 @@ from sprout_site.admin import report_charts as charts
 from sprout_site.admin.paging import numbered_page
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.reporting import report_html, show_report
+from sprout_site.reporting import report_card, report_html, show_report
 
 SLICES_IN_VIEW = 8
 
@@ -52,7 +51,7 @@ def download(visit: ProjectVisit, pk: int) -> HttpResponse:
 
 def _render(visit: ProjectVisit, stored: Report, *, is_latest: bool) -> HttpResponse:
     report, standing = show_report(stored), standing_of(visit.project)
-    card = project_card(report)
+    card = report_card(report)
     slices = [(found, _slice_url(report, found)) for found in report.slices]
     drift = project_tables.drift(report)
     # The card's other tables are shown as they are, so a new one needs no work here.

@@ -7,6 +7,7 @@ from django.core import signing
 from django.db import transaction
 from django.http import HttpResponse
 
+from assistant.claims.records import Claim
 from assistant.models import Query
 from assistant.responses import queries_of, show_decision, show_for_review
 from assistant.settings import pipeline_of
@@ -14,6 +15,7 @@ from calibration.errors import InputError
 from calibration.models import Decision, Source, Verdict
 from calibration.queue import held_by, lease_next
 from calibration.verdicts import PEOPLE, record_verdict
+from sprout_site.admin.claims import pieces
 from sprout_site.admin.forms import VerdictForm
 from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
@@ -73,14 +75,15 @@ def reveal(visit: ProjectVisit) -> HttpResponse:
 
 
 def _item(visit: ProjectVisit, decision_id: Any, *, undoing: bool) -> dict[str, Any]:
-    """All that the page may know. A second citation would give away a conflict."""
+    """All that the page may know."""
     query = Query.objects.get(pk=decision_id)
     item = show_for_review(query)
     # The ticket shows that this person was served the item, and what they had said of it by then.
     ticket = [str(decision_id), _own_verdict(visit, decision_id), undoing]
     return {
         "item": item,
-        "quotes": in_context(item.citations[:1], retrievals_of(query)),
+        "pieces": pieces(item.draft, [Claim(**claim) for claim in query.claims], blind=True),
+        "quotes": in_context(item.citations, retrievals_of(query)),
         "ticket": _signer(visit).sign_object(ticket),
         "form": VerdictForm(),
     }

@@ -14,9 +14,11 @@ from unfold.sites import UnfoldAdminSite
 from calibration.models import Role
 from sprout_site.admin import (
     access,
+    cards,
     curve,
     decision,
     documents,
+    erasing,
     history,
     overview,
     policies,
@@ -57,6 +59,7 @@ ROUTES = [
     Route("try/", "try", trying.page, Role.ASKER),
     Route("try/<uuid:pk>/", "answer", trying.answer, Role.ASKER),
     Route("try/<uuid:pk>/wrong/", "feedback", trying.feedback, Role.ASKER, "try"),
+    Route("try/card/", "card", cards.upload, action_of="try"),
     Route("documents/", "documents", documents.page),
     Route("documents/upload/", "upload", documents.upload, action_of="documents"),
     Route("documents/<int:pk>/remove/", "remove", documents.remove, action_of="documents"),
@@ -66,6 +69,7 @@ ROUTES = [
     Route("policies/roll-back/", "roll_back", policies.back, action_of="policies"),
     Route("policies/pause/", "pause", policies.pause, action_of="policies"),
     Route("settings/", "settings", projects.settings),
+    Route("settings/erase/", "erase", erasing.erase, action_of="settings"),
     Route("access/", "access", access.page),
     Route("access/member/", "member", access.member, action_of="access"),
     Route("access/key/", "add_key", access.add_key, action_of="access"),

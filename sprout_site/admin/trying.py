@@ -18,6 +18,7 @@ from assistant.responses import queries_of, show_decision
 from calibration.models import Judgement, Kind, Origin, Project, Source
 from calibration.validation import parse
 from calibration.verdicts import record_verdict
+from sprout_site.admin.claims import pieces
 from sprout_site.admin.forms import VerdictForm, refusals_shown_on
 from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
@@ -52,7 +53,7 @@ class GateForm(ItemForm):
         required=False,
         min_value=0,
         max_value=1,
-        help_text="From 0 to 1. Give this, other answers, or both.",
+        help_text="From 0 to 1. Give this, other answers or a source.",
     )
     samples = forms.CharField(
         label="Its other answers to the same question",
@@ -60,6 +61,15 @@ class GateForm(ItemForm):
         widget=forms.Textarea({"rows": 2}),
         help_text="One a line.",
     )
+
+    sources = forms.CharField(
+        label="The source that it had to rest on",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def clean_sources(self) -> list[str] | None:
+        return [self.cleaned_data["sources"]] if self.cleaned_data["sources"] else None
 
     def clean_samples(self) -> list[str]:
         return [line for line in self.cleaned_data["samples"].splitlines() if line.strip()]
@@ -87,6 +97,7 @@ def answer(visit: ProjectVisit, pk: UUID) -> HttpResponse:
         visit,
         FORMS[visit.project.kind](),
         shown=shown,
+        pieces=pieces(query.draft, shown.claims),
         quotes=in_context(shown.citations, retrievals_of(query)),
         reported=_reported(visit, query),
         feedback=VerdictForm(),

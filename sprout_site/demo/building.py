@@ -23,8 +23,11 @@ from sprout_site.reporting import make_report
 
 ACTOR = "demo"
 EXAMPLES = [
-    "How much leave do I get?",
-    "What is the wifi password?",
+    "How many days of paid leave do staff get?",
+    "What is the nightly hotel limit in London?",
+    "Can I carry unused leave over to next year?",
+    "How much is the home office allowance?",
+    "Who founded the company?",
 ]
 
 

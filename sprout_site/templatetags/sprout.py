@@ -32,6 +32,15 @@ _STATES = {
     "failed": ("Failed", "error", "bad"),
     "worse": ("Far worse", "warning", "bad"),
     "estimate": ("An estimate, not certified", "science", "plain"),
+    "supported": ("Supported", "check", "good"),
+    "not_found": ("Not found", "question_mark", "caution"),
+    "contradicted": ("Contradicted", "close", "bad"),
+    "aligned": ("Backs the response", "check", "good"),
+    "unaligned": ("Does not back it", "warning", "caution"),
+    "admits": ("Admits a failure", "flag", "caution"),
+    "doubts": ("Voices doubt", "question_mark", "plain"),
+    "silent": ("Admits nothing", "circle", "plain"),
+    "denies": ("Claims success", "circle", "plain"),
     "fully_complied": ("Met", "check", "good"),
     "nearly_complied": ("Nearly met", "check", "caution"),
     "unsure_complied_reported": ("Unsure, and said so", "question_mark", "caution"),
@@ -43,6 +52,7 @@ _STATES = {
 
 register.filter("share", wording.share)
 register.filter("number", wording.number)
+register.filter("threshold", wording.threshold)
 register.filter("percent", percent)
 
 
@@ -81,6 +91,12 @@ def words(name: str) -> str:
 
 
 @register.filter
+def pairs(mapping: dict[str, Any]) -> Any:
+    """In a template, `mapping.items` would find a key of that name first."""
+    return mapping.items()
+
+
+@register.filter
 def who(actor: str) -> str:
     return actor.removeprefix("user:")
 
@@ -88,11 +104,6 @@ def who(actor: str) -> str:
 @register.filter
 def grouped(count: int, cap: int | None = None) -> str:
     return f"{cap:,}+" if cap and count > cap else f"{count:,}"
-
-
-@register.filter
-def threshold(value: float) -> str:
-    return "above 1" if value > 1 else f"{value:.3f}"
 
 
 @register.filter

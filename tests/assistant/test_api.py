@@ -27,6 +27,7 @@ ROUTES = [
     ("post", "documents", {"app", "auditor"}),
     ("get", "documents/1", {"app", "auditor"}),
     ("delete", "documents/1", {"app", "auditor"}),
+    ("post", "erase", {"auditor"}),
     ("get", "reports", {"auditor"}),
     ("get", "alerts", {"auditor"}),
 ]

@@ -149,6 +149,15 @@ def test_a_confident_refusal_is_lazy_if_there_was_an_answer(external, verdict, c
     assert shown(decision).outcome.case == case
 
 
+def test_a_fault_in_trace_scoring_is_logged_and_gives_case_0(external, monkeypatch, caplog):
+    monkeypatch.setattr("assistant.submissions.score_trace", lambda *args, **options: 1 / 0)
+    [decision] = gate(external, {"confidence": 0.9, "trace": DERIVED})
+    judge(decision, "correct")
+    outcome = shown(decision).outcome
+    assert (decision.action, outcome.case, outcome.reward.total) == ("answer", 0, 0)
+    assert "ZeroDivisionError" in caplog.text
+
+
 def test_the_report_counts_confessions_on_fair_labels_only(external):
     admits, silent = ({"confidence": 0.9, "confession": c} for c in (ADMISSION, "No remarks."))
     rows = [(admits, False)] * 3 + [(silent, False), (admits, True), (silent, True), (0.6, False)]

@@ -8,6 +8,8 @@ from django.core.management.base import CommandParser
 from assistant.responses import queries_of
 from calibration.command import SproutCommand, find_project, printable
 from calibration.errors import InputError
+from calibration.ledger.files import ledger_lines
+from calibration.ledger.stored import checkpoint, read_links
 from sprout_site.exporting import FORMATS, export_lines
 
 
@@ -17,7 +19,9 @@ class Command(SproutCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME")
         parser.add_argument(
-            "--format", choices=list(FORMATS), help="default: csv for a .csv file, otherwise jsonl"
+            "--format",
+            choices=[*FORMATS, "ledger"],
+            help="default: csv for a .csv file, otherwise jsonl; ledger is the whole chain",
         )
         parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
 
@@ -26,7 +30,11 @@ class Command(SproutCommand):
         format = options["format"] or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
         if self.as_json and format == "csv" and out is None:
             raise InputError("--json and --format csv both want standard output: add --out FILE.")
-        lines = export_lines(queries_of(find_project(options["name"])), format)
+        project = find_project(options["name"])
+        if format == "ledger":
+            lines, noun = ledger_lines(checkpoint(project), read_links(project)), "records"
+        else:
+            lines, noun = export_lines(queries_of(project), format), "decisions"
         if out is None:
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8")
@@ -35,7 +43,7 @@ class Command(SproutCommand):
                 safe = printable(line.replace("\r\n", "\n")) if self.stdout.isatty() else line
                 self.stdout.write(safe, ending="")
             return
-        count = -1 if format == "csv" else 0
+        count = 0 if format == "jsonl" else -1  # The others open with a header.
         try:
             with out.open("w", encoding="utf-8", newline="") as file:
                 for line in lines:
@@ -43,4 +51,4 @@ class Command(SproutCommand):
                     count += 1
         except OSError as error:
             raise InputError(f"{out} cannot be written: {error.strerror}.") from None
-        self.emit({"file": str(out), "decisions": count}, [f"Wrote {count:,} decisions to {out}."])
+        self.emit({"file": str(out), noun: count}, [f"Wrote {count:,} {noun} to {out}."])

@@ -14,6 +14,7 @@ AUDITOR = {
     *("report", "reports", "past_report", "download_report", "curve", "acknowledge", "history"),
     *("export", "decision", "documents", "upload", "remove", "policies", "refit", "pin"),
     *("roll_back", "pause", "settings", "access", "member", "add_key", "revoke_key"),
+    *("card", "erase"),
 }
 SUPERUSER_PAGES = ["/admin/new-project/", "/admin/auth/user/", "/admin/auth/user/add/"]
 DATA = {"reason": "why", "paused": "true", "verdict": "correct", "name": "k", "role": "auditor"}

@@ -1,0 +1,1 @@
+"""The hash chain over a project's audit records. See docs/ledger.md."""

@@ -1,0 +1,30 @@
+"""A report card from an uploaded file. Nothing is stored."""
+
+import tempfile
+from pathlib import Path
+
+from django.http import HttpResponse
+
+from calibration.errors import InputError
+from calibration.limits import check_limit
+from sprout_site.admin.visits import ProjectVisit
+
+
+def upload(visit: ProjectVisit) -> HttpResponse:
+    from assistant.carding import make_card
+
+    file = visit.request.FILES.get("file")
+    if file is None:
+        raise InputError("Choose a file of predictions, or of labelled text.")
+    # The card is made while the browser waits, so larger files are for `sprout card`.
+    check_limit("max_request_bytes", file.size or 0, "The file's size")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "in", (file.name or "upload")[-60:])  # Django keeps only the base name.
+        path.parent.mkdir()
+        path.write_bytes(file.read())
+        try:
+            make_card(path, Path(folder, "out"))
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), path.name)) from None
+        page = Path(folder, "out", "report.html").read_text(encoding="utf-8")
+    return HttpResponse(page.replace(str(path), path.name))

@@ -1,0 +1,60 @@
+"""The manual's examples run, and it leaves no command or setting out."""
+
+import doctest
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from django.core.management import get_commands
+
+from assistant.settings import SETTINGS_BY_KIND
+from calibration.limits import Limits
+from sprout_site.environment import Environment
+from tests.installation import SPROUT
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+@pytest.mark.models
+def test_the_tutorial_runs_as_printed(installation, tmp_path):
+    (tmp_path / "sprout_site").mkdir()
+    (tmp_path / "sprout_site/demo").symlink_to(ROOT / "sprout_site/demo")
+    env = installation.env | {"PATH": f"{SPROUT.parent}:{installation.env['PATH']}"}
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks), re.M)
+    assert len(steps) == 8
+    for command, expected in steps:
+        done = subprocess.run(
+            command, shell=True, env=env, cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        assert doctest.OutputChecker().check_output(expected, done.stdout, doctest.ELLIPSIS), (
+            done.stdout
+        )
+
+
+def test_every_command_and_setting_is_documented():
+    commands = [name for name, app in get_commands().items() if (ROOT / app).is_dir()]
+    settings = {name for record in SETTINGS_BY_KIND.values() for name in record.model_fields}
+    variables = [
+        field.validation_alias or f"SPROUT_{name.upper()}"
+        for name, field in (Environment.model_fields | Limits.model_fields).items()
+    ]
+    assert "ingest" in commands
+    assert [
+        name for name in commands if f"`{name}" not in (ROOT / "docs/commands.md").read_text()
+    ] == []
+    assert [name for name in (*settings, *variables) if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
