@@ -15,8 +15,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/sprout demo
 
+# Two processes of one thread each. Some tests start `sprout`, which is quicker with its bytecode.
 test: install
-	$(BIN)/pytest -n 2
+	SPROUT_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(TESTS)
 
 lint: install
 	$(BIN)/ruff check

@@ -18,6 +18,7 @@ from calibration.models import Project
 from calibration.tables import QuestionRow
 from calibration.tables.source import row_error
 from calibration.validation import parse
+from confessions.reports import Finding
 
 
 def ask(project: Project, request: AskRequest) -> Query:
@@ -35,7 +36,8 @@ def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequ
         language=request.language.partition("-")[0] or None,
     )
     citations = locate(draft.citations)
-    findings, unchecked = [], []
+    findings: list[Finding] = []
+    unchecked: list[str] = []
     if draft.text:
         findings, unchecked = inspect_draft(request.question, draft.text, quote=citations[0].quote)
     submission = Submission(

@@ -16,7 +16,14 @@ from calibration.stats.metrics import auroc
 from calibration.stats.reliability import expected_calibration_error
 
 # The other signals mean different things in different documents, so they are left to re-fits.
-SIGNALS = ["reader_lead", "best_relevance", "joint_support", "search_margin"]
+SIGNALS = [
+    "reader_lead",
+    "best_relevance",
+    "joint_support",
+    "search_margin",
+    "rerank_margin",
+    "long_answer",
+]
 # Each set weighs as much as this many labels, so that the largest does not set the weights.
 LABELS_PER_SET = 400
 PENALTY = 12.0

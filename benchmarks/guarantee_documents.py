@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks.answering_fit import fit
 from benchmarks.answering_runs import Result, results
 from benchmarks.common import against, print_table
 from benchmarks.guarantee_data import draws
@@ -10,7 +11,6 @@ from calibration.stats import (
     certify_threshold,
     choose_calibrator,
     expected_calibration_error,
-    fit_logistic,
     risk_coverage,
 )
 
@@ -20,14 +20,6 @@ DRAWS, LABELS, MAX_ERROR, ABSTAIN = 100, 1500, 0.2, 0.5
 def drafted(name: str) -> list[Result]:
     """Only a decision with a draft can be reviewed, or answered."""
     return [result for result in results(name) if result.has_draft]
-
-
-def default_fit(sets: list[list[Result]]) -> Calibrator:
-    """Each set weighs the same, whatever its size."""
-    pooled = [result for found in sets for result in found]
-    weights = [len(pooled) / len(sets) / len(found) for found in sets for _ in found]
-    rows, correct = [r.evidence for r in pooled], [r.correct for r in pooled]
-    return fit_logistic(rows, correct, weights=weights)
 
 
 def measure(questions: list[Result], default: Calibrator) -> None:
@@ -40,8 +32,8 @@ def measure(questions: list[Result], default: Calibrator) -> None:
         train = drawn & (random.random(len(rows)) < 0.25)
         test, rest = drawn & ~train, ~drawn
         training = [rows[row] for row in np.flatnonzero(train)]
-        fit = choose_calibrator(training, correct[train], default=default).calibrator
-        scores = fit.predict(rows)
+        refitted = choose_calibrator(training, correct[train], default=default).calibrator
+        scores = refitted.predict(rows)
         found = certify_threshold(
             scores[test], correct[test], eligible=eligible[test], max_error=MAX_ERROR, floor=ABSTAIN
         )
@@ -66,4 +58,4 @@ def measure(questions: list[Result], default: Calibrator) -> None:
 
 
 if __name__ == "__main__":
-    measure(drafted("squad2"), default_fit([drafted("clapnq"), drafted("covidqa")]))
+    measure(drafted("squad2"), fit({name: results(name) for name in ("clapnq", "covidqa")}))

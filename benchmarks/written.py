@@ -29,7 +29,7 @@ from calibration.models import Action
 from sprout_site.demo import HANDBOOK, QUESTIONS
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-ASKED = 24
+ASKED = 12
 SETTINGS = {
     "generator_model": MODEL,
     "generator_passages": 2,

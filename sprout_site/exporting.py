@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from assistant.models import Query
 from assistant.responses import show_decision
 from calibration.models import Decision, Verdict
+from calibration.tables.spreadsheets import defused
 
 FORMATS = {"jsonl": "application/jsonl", "csv": "text/csv"}
 BATCH = 500
@@ -89,10 +90,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
-    # A spreadsheet would run these as formulas, and reads a leading apostrophe as "this is text".
-    if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@＝＋－＠")):
-        return f"'{value}"
-    return value
+    return defused(value) if isinstance(value, str) else value
 
 
 def _csv_line(cells: Iterable[Any]) -> str:

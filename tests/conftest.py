@@ -83,6 +83,7 @@ def installation(tmp_path):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark every test that uses the database, so that `-m django_db` finds them all."""
+    items.sort(key=lambda item: not item.get_closest_marker("browser"))  # The longest goes first.
     for item in items:
         if "db" in item.fixturenames and not item.get_closest_marker("django_db"):
             item.add_marker(pytest.mark.django_db)

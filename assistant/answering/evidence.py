@@ -26,6 +26,7 @@ SIGNALS = {
     "passage_coverage": "the share of the question's words that the passage holds",
     "sentence_coverage": "the share of the question's words that the cited sentence holds",
     "answer_length": "the logarithm of the number of words that the reader marked",
+    "long_answer": "the part of that logarithm beyond six words",
     "question_echo": "the share of those words that only repeat the question",
     "unmatched_negation": "1 if the question has a negation that the cited sentence lacks",
 }
@@ -36,6 +37,8 @@ RERANK_MARGIN_CAP = 6.0
 # The logits that make one unit of log-odds, roughly, for the reader and for the reranker.
 LEAD_SCALE = 4.0
 RELEVANCE_SCALE = 2.0
+# A reader spreads its belief over the many ends of a longer span, so its lead understates it.
+SHORT_ANSWER_WORDS = 6
 
 
 def search_evidence(
@@ -66,7 +69,7 @@ def answer_evidence(
     answer, heading = choice.answer, choice.answer.passage.heading
     relevance = max(answer.relevance, sentence_relevance)
     doubts = np.logaddexp(0, [-choice.lead / LEAD_SCALE, -relevance / RELEVANCE_SCALE])
-    words = set(search_terms(answer.text))
+    words, length = set(search_terms(answer.text)), math.log(len(answer.text.split()))
     return {
         "reader_lead": choice.lead,
         "span_agreement": choice.agreement,
@@ -75,7 +78,8 @@ def answer_evidence(
         "joint_support": -float(doubts.sum()),
         "passage_coverage": coverage(answer.passage.text, rarity, heading),
         "sentence_coverage": coverage(answer.quote, rarity, heading),
-        "answer_length": math.log(len(answer.text.split())),
+        "answer_length": length,
+        "long_answer": max(0.0, length - math.log(SHORT_ANSWER_WORDS)),
         "question_echo": len(words & set(rarity)) / max(len(words), 1),
         "unmatched_negation": float(is_negated(question) and not is_negated(answer.quote)),
     }

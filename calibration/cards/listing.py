@@ -11,10 +11,9 @@ from calibration.cards.context import Part
 from calibration.cards.predictions import Sample
 from calibration.stats.inputs import Bools
 from calibration.stats.uncertainty import Uncertainty
+from calibration.tables.spreadsheets import defused
 
 _CELLS_A_PIECE = 200_000
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_HARMLESS = re.compile(r"[+-]+|[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
 # A spreadsheet may split on `;` or a tab, and must start no cell inside someone's text.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^\s')
 
@@ -30,9 +29,8 @@ def listing(sample: Sample, threshold: float | None) -> Iterator[bytes]:
 
 
 def text_cell(text: str) -> str:
-    """A CSV cell that no spreadsheet runs as a formula. A signed number is left as it is."""
-    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
-        text = f"'{text}"
+    """A CSV cell that no spreadsheet runs as a formula."""
+    text = defused(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

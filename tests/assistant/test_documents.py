@@ -140,7 +140,7 @@ def test_new_chunking_indexes_again_and_makes_the_fit_stale(folder, run):
     [decision] = run("ask", "handbook", QUESTION)
     assert decision["citations"][0]["version"] == 2
     assert decision["policy"]["guarantee"]["status"] == "stale"
-    assert "Stale" in decision["confession"]["uncertainties_and_conflicts"][-1]
+    assert "is stale" in decision["confession"]["uncertainties_and_conflicts"][-1]
 
 
 def test_an_upload_is_pending_then_cited_then_deleted(documents):
