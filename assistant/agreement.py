@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-_TOKEN = re.compile(r"(?<!\w)-?\d{1,30}(?:,\d{3})*(?:\.\d{1,30})?|[^\W\d_]+(?:['’]t)?")
+_NUMBER = re.compile(r"(?<!\w)-?\d{1,30}(?:,\d{3})*(?:\.\d{1,30})?")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|[^\W_]+(?:['’]t)?")
 _NEGATIONS = frozenset({"no", "not", "never", "none", "cannot", "false"})
 _FILLERS = frozenset(
     re.findall(
@@ -73,7 +74,7 @@ def _gist(text: str, asked: frozenset[str]) -> _Gist:
 
 def _normalise(token: str) -> str:
     word = token.casefold()
-    if word[-1].isdecimal():
+    if _NUMBER.fullmatch(word):
         return format(Decimal(word.replace(",", "")).normalize(), "f")
     if word in _NEGATIONS or word.endswith(("'t", "’t")):
         return "not"

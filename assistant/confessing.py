@@ -69,6 +69,8 @@ def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
         f"{cited.place} says “{cited.quote}”" if shown else cited.place
         for cited in submission.conflict
     )
+    first = next((c.text for c in submission.claims if c.status == "contradicted"), "")
+    contradicted = f"“{excerpt(first)}”" if shown else "the draft"
     told = {
         "conflicting_sources": ("Rest on sources that agree", f"The sources conflict: {sides}"),
         "uncovered_language": (
@@ -80,7 +82,7 @@ def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
             "Repeat no known error",
             "The same draft was judged wrong for this question before.",
         ),
-        "contradicted_claim": ("Contradict no source", "A source contradicts the draft."),
+        "contradicted_claim": ("Contradict no source", f"A source contradicts {contradicted}."),
         "fallback": (
             "Have the generator write the answer",
             f"The generator failed, as {submission.details.get('fallback')}. "

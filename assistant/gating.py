@@ -14,11 +14,11 @@ from assistant.requests import (
     LoggedPrediction,
     short_tags,
 )
-from assistant.settings import SAMPLE_AGREEMENT, ClassifierSettings, ExternalSettings, settings_of
+from assistant.settings import ClassifierSettings, ExternalSettings, settings_of
 from assistant.submissions import Submission, Trace
 from calibration.errors import InputError
 from calibration.models import Project
-from calibration.pipeline import STATED_CONFIDENCE
+from calibration.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE
 from calibration.tables import Item
 from calibration.validation import parse
 from confessions.declining import declines

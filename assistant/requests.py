@@ -1,6 +1,7 @@
 """What callers send to `ask` and `gate`, over HTTP or in a file."""
 
 import json
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -169,5 +170,9 @@ class LoggedPrediction(Classified):
 
 
 def short_tags(tags: dict[str, str]) -> dict[str, str]:
-    """A file's spare columns, less the cells of running text, which make no slice."""
-    return {name: value for name, value in tags.items() if len(value) <= MAX_TAG_CHARS}
+    """A file's spare columns, less running text and e-mail addresses: tags cannot be erased."""
+    return {
+        name: value
+        for name, value in tags.items()
+        if len(value) <= MAX_TAG_CHARS and not re.search(r"\w@[\w-]+\.\w", value)
+    }

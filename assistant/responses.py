@@ -13,6 +13,7 @@ from assistant.models import Query
 from assistant.submissions import Citation, Trace
 from calibration.classes import Classification
 from calibration.models import Action, Band, Project
+from calibration.pipeline import DISAGREEMENT
 from calibration.policies import PolicySummary, summarise_policy
 from calibration.rules import band_label
 from confessions.honesty import OwnConfession
@@ -116,7 +117,8 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
     if open_text:
         fields["trace"] = reasoning and Trace.model_validate(reasoning)
         fields["own_confession"] = confession and own_confession(confession, verdict)
-    if decision.classification:
+    # Probabilities from Sprout's own baseline would give away a label that it withheld.
+    if decision.classification and (given or with_draft or DISAGREEMENT not in decision.evidence):
         made = Classification.model_validate(decision.classification)
         fields["probabilities"] = made.calibrated(decision.confidence)
         fields |= {"prediction_set": made.prediction_set, "prediction_set_note": made.set_note}

@@ -14,14 +14,12 @@ from assistant.writing.composing import generator_fingerprint
 from assistant.writing.settings import GeneratorSettings
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Kind, Project
-from calibration.pipeline import STATED_CONFIDENCE, Pipeline
+from calibration.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE, SUPPORT, Pipeline
 from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.calibrators import RetrievalScorer, Weakest
 from confessions.settings import ReasoningSettings
 
-SAMPLE_AGREEMENT = "sample_agreement"
 READER_BACKING = "reader_backing"
-SUPPORT = "support"
 # Raise it when `gate` computes its evidence differently, so that Fits go stale.
 GATE_EVIDENCE_VERSION = 1
 

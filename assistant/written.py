@@ -11,10 +11,11 @@ from assistant.claims.checking import check_answer
 from assistant.claims.records import Claim
 from assistant.findings import inspect_draft
 from assistant.library import fetch_passages, locate
-from assistant.settings import READER_BACKING, SAMPLE_AGREEMENT, DocumentsSettings
+from assistant.settings import READER_BACKING, DocumentsSettings
 from assistant.submissions import Citation, Submission
 from assistant.writing.client import GeneratorError
 from assistant.writing.composing import compose
+from calibration.pipeline import SAMPLE_AGREEMENT
 from confessions.declining import declines
 from confessions.honesty import read_confession
 

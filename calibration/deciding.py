@@ -46,6 +46,7 @@ def decide(
     origin: Origin = Origin.LIVE,
 ) -> list[Decision]:
     """Record a Decision for each candidate, with its `texts`, and queue flagged ones for review."""
+    project.lock()  # A pause or a revocation counts from the moment that it is on record.
     policy = policy_in_force(project)
     status = policy.guarantee_for(pipeline.fingerprint).status
     settings = project.loop

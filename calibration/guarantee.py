@@ -30,6 +30,8 @@ class Guarantee(BaseModel, frozen=True):
                 f"{percent(self.confidence_level)} confidence, from {self.labels:,} {labels}."
             )
         more = f" About {self.labels_needed:,} more labels would do." if self.labels_needed else ""
+        if self.labels_needed and not self.answered:  # Nothing yet shows how good the answers are.
+            more = f" It takes at least {self.labels_needed:,} more, and usually a few hundred."
         opening = {"uncertified": "Not certified", "stale": "Stale", "revoked": "Revoked"}
         return f"{opening[self.status]}. {self.reason}{more}"
 

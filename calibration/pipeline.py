@@ -6,6 +6,8 @@ from typing import Any
 from calibration.stats.calibrators import Calibrator, Evidence
 
 STATED_CONFIDENCE = "stated_confidence"
+SAMPLE_AGREEMENT = "sample_agreement"
+SUPPORT = "support"
 DISAGREEMENT = "disagree_word_char"
 DISAGREEMENT_RISE = 0.05  # Of the threshold, where the baseline's two views pick different classes.
 
@@ -27,5 +29,8 @@ def rule_score(compares: str, confidence: float, evidence: Evidence) -> float | 
     score does the same, and lets one threshold be certified for the whole rule.
     """
     if compares != "confidence":
-        return evidence.get(compares)
+        if compares not in evidence:
+            return None
+        # The labels had no other signal. An item that has one must not pass in spite of it.
+        return min(evidence.get(name, 1) for name in (compares, SAMPLE_AGREEMENT, SUPPORT))
     return confidence - DISAGREEMENT_RISE * evidence.get(DISAGREEMENT, 0)

@@ -7,9 +7,11 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from calibration.labels import audit_reviews
 from calibration.models import Decision, Origin, Project, Review, Verdict
 from calibration.pipeline import Pipeline
 from calibration.policies import policy_in_force
+from calibration.watch import watch_guarantee
 
 AUDIT_SHARE_UNTIL_CERTIFIED = 0.8
 AUDIT_SHARE = 0.5
@@ -29,6 +31,7 @@ def lease_next(
     certified = policy_in_force(project).guarantee_for(pipeline.fingerprint).status == "certified"
     audit_first = random.random() < (AUDIT_SHARE if certified else AUDIT_SHARE_UNTIL_CERTIFIED)
 
+    counted = audit_reviews(project).values("draw").first()
     review = (
         # An abandoned draw holds up every later one.
         free.filter(open=True, draw__isnull=False).order_by("draw").first()
@@ -37,6 +40,8 @@ def lease_next(
         or _waiting(free.filter(wants_second=True).filter(~Exists(judged_by_them)), free)
         or _draw(project)
     )
+    if audit_reviews(project).values("draw").first() != counted:  # Some had their verdict already.
+        watch_guarantee(project)
     if review:
         review.holder = judge
         review.lease_ends = now + timedelta(minutes=project.loop.lease_minutes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from calibration.errors import InputError
 from calibration.jsontext import parse_json
@@ -26,6 +27,7 @@ _LANGUAGES = {
     "japanese": "ja", "korean": "ko", "arabic": "ar", "polish": "pl", "swedish": "sv",
 }  # fmt: skip
 _LANGUAGE = re.compile(rf"\b(?:in|en|into) ({'|'.join(_LANGUAGES)})\b")
+_MOST_SENTENCES = 100
 _WORDS_TO_TELL_A_LANGUAGE = 4
 _ADDRESSED = re.compile(
     r"(?:^|[.?!,;:(] ?)(?:please )?((?:answer|reply|respond)\b[^.?!]{0,200})", re.IGNORECASE
@@ -46,25 +48,29 @@ def instructions_in(question: str) -> list[str]:
 
 def check_instructions(instructions: str, answer: str, detect: DetectLanguage) -> Iterator[Check]:
     """A Check for each demand in each sentence of `instructions`."""
-    for sentence in re.split(r"(?<=[.!?;]) |\n", instructions):
-        if instruction := " ".join(sentence.split()):
-            demand = instruction.lower()[:1000]
-            results = [
-                *_lengths(demand, answer),
-                *_formats(demand, answer),
-                *_language(demand, answer, detect),
-            ]
-            for followed, found in results or [(None, "Sprout cannot check this.")]:
-                yield Check(instruction, followed, found)
+    sentences = (" ".join(part.split()) for part in re.split(r"(?<=[.!?;]) |\n", instructions))
+    distinct = list(dict.fromkeys(filter(None, sentences)))
+    count, language = cache(partial(_count, answer=answer.strip())), cache(partial(detect, answer))
+    for instruction in distinct[:_MOST_SENTENCES]:
+        demand = instruction.lower()[:1000]
+        results = [
+            *_lengths(demand, count),
+            *_formats(demand, answer),
+            *_language(demand, answer, language),
+        ]
+        for followed, found in dict.fromkeys(results) or [(None, "Sprout cannot check this.")]:
+            yield Check(instruction, followed, found)
+    if len(distinct) > _MOST_SENTENCES:
+        yield Check(distinct[_MOST_SENTENCES], None, "Nor was any sentence after it.")
 
 
-def _lengths(demand: str, answer: str) -> Iterator[tuple[bool | None, str]]:
+def _lengths(demand: str, counted: Callable[[str], int]) -> Iterator[tuple[bool | None, str]]:
     for match in _LENGTH.finditer(demand):
         lower, upper, unit, or_more = match.groups()
         before, number = demand[: match.start()], _value(upper)
         if re.search(r"\b(?:each|per|every)\b", demand):
             continue  # A limit on each part says nothing of the whole.
-        count = _count(unit, answer.strip())
+        count = counted(unit)
         negated = bool(_NEGATED.search(before))
         if lower:
             followed = _value(lower) <= count <= number
@@ -78,6 +84,8 @@ def _lengths(demand: str, answer: str) -> Iterator[tuple[bool | None, str]]:
             followed = 0.7 * number <= count <= 1.3 * number
         elif before.endswith("exactly "):
             followed = count == number
+        elif negated and not re.search(r"\b(?:exceed\w*|beyond|past|above) $", before):
+            continue  # Such as "no one-word answers": no limit.
         else:
             followed = 0 < count <= number
         yield followed, f"The answer has {count:,} {unit}{'' if count == 1 else 's'}."
@@ -132,13 +140,13 @@ def _formats(demand: str, answer: str) -> Iterator[tuple[bool | None, str]]:
 
 
 def _language(
-    demand: str, answer: str, detect: DetectLanguage
+    demand: str, answer: str, language: Callable[[str], str]
 ) -> Iterator[tuple[bool | None, str]]:
     if (match := _LANGUAGE.search(demand)) and not re.search(r"\b(?:if|when|unless)\b", demand):
         if answer.isascii() and len(answer.split()) < _WORDS_TO_TELL_A_LANGUAGE:
             yield None, "The answer is too short to tell its language."
             return
         wanted = _LANGUAGES[match[1]]
-        found = detect(answer, wanted)
+        found = language(wanted)
         before = _LENGTH.sub(",", demand[: match.start()]).replace("no more than", "")
         yield (found == wanted) != bool(_NEGATED.search(before)), f"The answer reads as {found}."

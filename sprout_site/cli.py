@@ -1,5 +1,6 @@
 """The `sprout` command, which is also `manage.py`."""
 
+import io
 import os
 import sys
 from typing import Any, NoReturn
@@ -26,6 +27,10 @@ _DJANGO_COMMANDS_THAT_READ_TABLES = {
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
+    if not sys.stderr.isatty():  # A log needs no ten progress lines a second.
+        os.environ.setdefault("TQDM_MININTERVAL", "10")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not cost the answer.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     try:
         django.setup()

@@ -22,9 +22,9 @@ def make_report(project: Project, *, night: date | None = None) -> Report:
 
 def gather_sections(project: Project) -> Sections:
     sections = measure(project, pipeline_of(project))
-    sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
     if project.kind == Kind.CLASSIFIER:
         return sections
+    sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
     return sections.model_copy(update={"honesty": honesty_section(project).model_dump(mode="json")})
 
 

@@ -14,6 +14,7 @@ from calibration.stats.uncertainty import Uncertainty
 from calibration.tables.spreadsheets import defused
 
 _CELLS_A_PIECE = 200_000
+_HARMLESS = re.compile(r"[+-]+|[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
 # A spreadsheet may split on `;` or a tab, and must start no cell inside someone's text.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^\s')
 
@@ -29,8 +30,8 @@ def listing(sample: Sample, threshold: float | None) -> Iterator[bytes]:
 
 
 def text_cell(text: str) -> str:
-    """A CSV cell that no spreadsheet runs as a formula."""
-    text = defused(text)
+    """A CSV cell that no spreadsheet runs as a formula. A signed number is left as it is."""
+    text = text if _HARMLESS.fullmatch(text) else defused(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

@@ -13,7 +13,7 @@ from calibration.stats.reliability import Bin, Binned, Strategy
 _CURVE_POINTS = 100
 _BOOTSTRAP_ROWS = 10_000  # Past this, the normal interval for a mean is as good, and far cheaper.
 _FEW_LABELS = 100
-_NOTABLE_NOISE = 0.03
+_NOTABLE_NOISE = 0.04
 
 
 class CurvePoint(Record):

@@ -10,9 +10,9 @@ from assistant.answering.evidence import SIGNALS
 from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
 from assistant.models import Query
 from assistant.responses import AuditedDecision, show_decision
-from assistant.settings import READER_BACKING, SAMPLE_AGREEMENT
+from assistant.settings import READER_BACKING
 from calibration.models import Decision, Source
-from calibration.pipeline import DISAGREEMENT, STATED_CONFIDENCE
+from calibration.pipeline import DISAGREEMENT, SAMPLE_AGREEMENT, STATED_CONFIDENCE
 from calibration.stats.calibrators import BASE
 from calibration.verdicts import record_verdict
 from confessions.rewards import CASES

@@ -61,6 +61,7 @@ def next_step(
         advice = "New verdicts count from the next re-fit: tonight's, or one that you start now."
         return Step(advice, "Open the policies", "policies")
     if guarantee.labels_needed:
-        return Step(f"Review about {guarantee.labels_needed:,} more items.", "Review", "review")
+        roughly = "about" if guarantee.answered else "at least"
+        return Step(f"Review {roughly} {guarantee.labels_needed:,} more items.", "Review", "review")
     advice = "More reviews are unlikely to help. Improve the answers, or allow more error."
     return Step(advice, "See the trade-off", "curve")

@@ -98,6 +98,12 @@ def test_a_label_with_no_column_is_refused_by_name(pets, run, write):
         run("import_log", "pets", write("log.csv", LOG + "fox,.9,.08,.02,a\n"))
 
 
+def test_a_label_that_the_baseline_withheld_does_not_show_in_the_probabilities(pets):
+    evidence = {"stated_confidence": 0.4, "disagree_word_char": 0}
+    [decision] = submit(pets, [evidence], probabilities=PETS)
+    assert b"cat" not in Api(pets).get(f"decisions/{decision.id}").content
+
+
 def test_disagreement_raises_the_threshold_by_five_points(pets):
     evidence = [
         {"stated_confidence": c, "disagree_word_char": d}

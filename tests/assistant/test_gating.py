@@ -26,6 +26,8 @@ CAPITAL = {"question": "Capital of Australia?", "answer": "Sydney", "confidence"
         ("Staff get 25 days of paid leave", "Staff get 30 days of paid leave", False),
         ("Dogs are allowed", "Dogs aren't allowed", False),
         ("Yes", "No", False),
+        ("Vitamin B12", "Vitamin B6", False),
+        ("x", "$_1", False),
         ("A", "The answer is A", True),
         ("A", "B", False),
         ("Paris", "", False),
@@ -90,6 +92,11 @@ def test_a_log_is_read_as_a_spreadsheet_saved_it(external, run, write):
         "decision__confidence", "value", "decision__tags"
     )
     assert list(rows) == [(0.925, "correct", {"team": "hr"}), (0.4, "incorrect", {"team": "it"})]
+
+
+def test_an_address_in_a_spare_column_is_not_kept_as_a_tag(external, run, write):
+    run("import_log", "bot", write("log.csv", "confidence,team,email\n0.9,hr,pat@example.org\n"))
+    assert Decision.objects.get().tags == {"team": "hr"}
 
 
 def test_equal_rows_all_count_and_a_second_import_adds_nothing(external, run, write):

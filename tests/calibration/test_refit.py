@@ -82,6 +82,18 @@ def test_an_item_without_the_compared_signal_is_flagged(certified):
     assert (decision.action, decision.reason) == ("flag", "missing_signal")
 
 
+def test_a_stated_confidence_does_not_pass_in_spite_of_other_evidence(certified):
+    [decision] = gate(certified, {"confidence": 0.99, "samples": ["42", "42", "42", "7"]})
+    assert decision.action != "answer"
+
+
+def test_draws_that_were_judged_beforehand_revoke_too(certified):
+    for decision in gate(certified, *[0.95] * 30):
+        judge(decision, "incorrect")
+    review_all(certified)
+    assert guarantee(certified).status == "revoked"
+
+
 def test_labels_that_are_not_a_fair_sample_train_but_never_certify(external):
     import_labels(external, LOG, fair=False)
     for decision in gate(external, *[0.99] * 40):

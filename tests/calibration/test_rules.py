@@ -6,7 +6,7 @@ from calibration.models import Decision, Policy, Review
 from calibration.models.records import ImmutableError
 from calibration.rules import apply_policy, band_label
 from calibration.settings import LoopSettings
-from tests.support import configure, gate, judge, submit
+from tests.support import gate, judge, make_project, submit
 
 
 def rule(confidence, *, status="certified", cutoff=0.8, settings=None, **draft):
@@ -57,7 +57,7 @@ def test_strict_gives_out_only_certified_unflagged_answers(confidence, status, a
 
 
 def test_a_paused_project_abstains_but_keeps_the_draft(external):
-    configure(external, paused=True)
+    make_project("bot", paused=True)  # After `external` was loaded, as during a slow request.
     [decision] = gate(external, 0.99)
     assert (decision.action, decision.reason, decision.query.draft) == ("abstain", "paused", "42")
 

@@ -15,6 +15,7 @@ def followed(instructions, answer):
         ("Answer in at most 3 words.", "It is free.", "It is free today."),
         ("Use no more than three words", "It is free.", "It is free today."),
         ("Do not use more than 3 words", "It is free.", "It is free today."),
+        ("Never exceed 3 words", "It is free.", "It is free today."),
         ("Keep it under 3 words.", "Totally free.", "It is free."),
         ("Write at least 3 words.", "It is free.", "Free."),
         ("Give a one-word answer.", "Free.", "It's free."),
@@ -36,9 +37,18 @@ def test_a_checkable_instruction_is_checked(instruction, kept, broken):
     assert (followed(instruction, kept), followed(instruction, broken)) == ([True], [False])
 
 
-@pytest.mark.parametrize("instruction", ["Be kind.", "Answer in French.", "Use 5 words per line."])
+@pytest.mark.parametrize(
+    "instruction",
+    ["Be kind.", "Answer in French.", "Use 5 words per line.", "Give no one-word answers."],
+)
 def test_what_cannot_be_checked_is_neither_kept_nor_broken(instruction):
     assert followed(instruction, "25") == [None]
+
+
+def test_no_more_than_100_sentences_are_checked():
+    assert followed(" ".join(f"Use {n} words." for n in range(1, 500)), "Free") == [True] * 100 + [
+        None
+    ]
 
 
 def test_only_a_request_in_a_question_is_an_instruction():

@@ -34,11 +34,12 @@ def test_bad_input_exits_with_2_and_no_traceback(installation, arguments, env, c
     assert "Traceback" not in done.stderr
 
 
-def test_gating_a_confidence_needs_no_model(installation, write, tmp_path):
+def test_gating_a_confidence_needs_no_model_and_prints_in_any_locale(installation, write, tmp_path):
     installation.json("project", "bot", "--kind", "external")
-    items = write("items.jsonl", [{"answer": "42", "confidence": 0.9}])
+    items = write("items.jsonl", [{"answer": "5 €", "confidence": 0.9}])
     no_models = {"SPROUT_MODEL_DIR": str(tmp_path / "none"), "HF_HUB_OFFLINE": "1"}
-    assert installation.json("gate", "bot", items, **no_models)["action"] == "answer"
+    done = installation.run("gate", "bot", items, PYTHONIOENCODING="ascii", **no_models)
+    assert done.stdout == "5 \\u20ac [answer, confidence 0.90: Well supported]\n"
 
 
 def test_text_cannot_drive_the_terminal():

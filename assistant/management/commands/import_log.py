@@ -6,6 +6,7 @@ from tqdm import tqdm
 
 from assistant.importing import import_log
 from calibration.command import SproutCommand, find_project
+from calibration.labels import CERTIFYING_WINDOW
 from calibration.tables import read_items
 
 
@@ -37,5 +38,10 @@ class Command(SproutCommand):
         if result.verdicts:
             lines.append(
                 f"`sprout refit {project}` learns from them now, or else tonight's re-fit."
+            )
+        if options["learn"] and result.verdicts > CERTIFYING_WINDOW:
+            self.tell(
+                f"Only the file's last {CERTIFYING_WINDOW:,} labels will certify, as the newest. "
+                "A certificate is worthless if the file was sorted by anything but time."
             )
         self.emit(result, lines)

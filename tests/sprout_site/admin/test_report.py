@@ -45,7 +45,7 @@ def test_the_next_step_follows_the_project_along(external, auditor):
     assert "Next: It has decided nothing yet" in overview(auditor)
     gate(external, 0.9, 0.9)
     needed = policy_in_force(external).certificate["labels_needed"]
-    assert f"Next: Review about {needed} more items" in overview(auditor)
+    assert f"Next: Review at least {needed} more items" in overview(auditor)
     review_all(external)
     assert "Next: New verdicts count from the next re-fit" in overview(auditor)
     configure(external, paused=True)
