@@ -1,14 +1,14 @@
 """A project's current passages, searchable in memory and reloaded when its documents change."""
 
 import threading
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from assistant.answering import records
 from assistant.answering.index import Index
+from assistant.formats.text import page_at
 from assistant.models import Document, Passage
 from assistant.submissions import Citation
 from calibration.errors import UnavailableError
@@ -19,6 +19,13 @@ _loading = threading.Lock()
 
 def current_documents(project: Project) -> QuerySet[Document]:
     return project.documents.filter(status=Document.Status.READY).defer(*Document.LARGE)
+
+
+def listed_documents(project: Project) -> QuerySet[Document]:
+    """The versions in use or waiting, and uploads that failed and were not tried again."""
+    later = project.documents.filter(name=OuterRef("name"), version__gt=OuterRef("version"))
+    shown = project.documents.exclude(status=Document.Status.RETIRED).defer(*Document.LARGE)
+    return shown.exclude(Exists(later), status=Document.Status.FAILED)
 
 
 def revision_of(project: Project) -> int:
@@ -59,7 +66,7 @@ def locate(citations: Sequence[records.Citation]) -> list[Citation]:
         Citation(
             document=citation.document,
             version=documents[citation.passage_id][0],
-            page=bisect_right(documents[citation.passage_id][1], citation.start) or None,
+            page=page_at(documents[citation.passage_id][1], citation.start),
             start=citation.start,
             end=citation.end,
             quote=citation.quote,

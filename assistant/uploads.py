@@ -1,14 +1,11 @@
 """Uploaded documents: stored at once, indexed by a worker."""
 
-import logging
 from datetime import timedelta
 from pathlib import PurePosixPath
 
-from celery import current_app
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
-from kombu.exceptions import KombuError
 
 from assistant.formats import SUFFIXES, read_document
 from assistant.models import Document
@@ -17,8 +14,7 @@ from assistant.versions import index_document, new_document, next_version, uncha
 from calibration.errors import InputError, UnavailableError
 from calibration.limits import check_limit
 from calibration.models import Project
-
-logger = logging.getLogger(__name__)
+from calibration.sending import send_on_commit
 
 CLAIM = timedelta(minutes=2)
 MAX_ATTEMPTS = 3
@@ -39,7 +35,7 @@ def accept_upload(project: Project, name: str, data: bytes) -> Document:
         return same
     document.version, document.upload = next_version(document), data
     document.save()
-    transaction.on_commit(lambda: _queue(document.id))
+    send_on_commit("assistant.tasks.index_upload", document.id)
     return document
 
 
@@ -74,10 +70,3 @@ def index_upload(document_id: int) -> None:
     except UnavailableError as error:
         # Not the file's fault, so it stays pending and is tried when the claim runs out.
         pending.update(error=str(error), attempts=0)
-
-
-def _queue(document_id: int) -> None:
-    try:
-        current_app.send_task("assistant.tasks.index_upload", [document_id], retry=False)
-    except (KombuError, OSError):
-        logger.warning("The broker is down; the next sweep will index document %s.", document_id)

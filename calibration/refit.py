@@ -7,7 +7,7 @@ from datetime import date
 from django.db import transaction
 from django.utils import timezone
 
-from calibration.certifying import ENOUGH_TO_ESTIMATE, draft_policy, only_stated
+from calibration.certifying import draft_policy, only_stated
 from calibration.errors import InputError
 from calibration.labels import (
     CERTIFYING_WINDOW,
@@ -20,7 +20,7 @@ from calibration.models import Change, Fit, Fold, Policy, Project
 from calibration.models.records import append
 from calibration.pipeline import Pipeline
 from calibration.policies import policies_of, policy_in_force
-from calibration.stats.selection import choose_calibrator
+from calibration.stats.selection import MIN_LABELS, choose_calibrator
 
 
 def refit(
@@ -99,7 +99,7 @@ def _fit(project: Project, pipeline: Pipeline) -> Fit:
         default=pipeline.default_calibrator,
     )
     verdict_ids = sorted(label.verdict_id for label in labels)
-    learned = len(labels) >= ENOUGH_TO_ESTIMATE
+    learned = len(labels) >= MIN_LABELS
     return Fit(
         project=project,
         parameters=selection.calibrator.model_dump(mode="json"),

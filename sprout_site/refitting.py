@@ -1,19 +1,17 @@
 """A re-fit that someone asked for: noted in the database, and carried out by a worker."""
 
 import logging
-from contextlib import suppress
 from datetime import timedelta
 
-from celery import current_app
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from kombu.exceptions import KombuError
 
 from assistant.evaluating import relearn
 from assistant.versions import outdated_documents, reindex
 from calibration.errors import InputError, UnavailableError
 from calibration.models import Kind, Project, RefitRequest
+from calibration.sending import send_on_commit
 from sprout_site.reporting import make_report
 
 logger = logging.getLogger(__name__)
@@ -28,7 +26,7 @@ def request_refit(project: Project, *, actor: str) -> None:
     project.lock()
     fresh = {"actor": actor, "requested_at": timezone.now(), "attempts": 0, "error": ""}
     RefitRequest.objects.update_or_create(project=project, defaults=fresh)
-    transaction.on_commit(lambda: _queue(project.id))
+    send_on_commit("sprout_site.tasks.run_refit", project.id)
 
 
 def unclaimed_refits() -> QuerySet[RefitRequest]:
@@ -59,8 +57,3 @@ def run_refit(project_id: int) -> None:
         logger.exception("The re-fit of %s failed.", project)
         this_one.update(error=f"The worker's log has the cause: {type(error).__name__}.")
     stored.update(claimed_until=timezone.now())
-
-
-def _queue(project_id: int) -> None:
-    with suppress(KombuError, OSError):  # The sweep finds it.
-        current_app.send_task("sprout_site.tasks.run_refit", [project_id], retry=False)

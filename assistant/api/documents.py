@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import IO, Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from pydantic import BaseModel, Field
 from rest_framework import parsers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assistant.library import listed_documents
 from assistant.models import Document
 from assistant.uploads import accept_upload
 from assistant.versions import retire_documents
@@ -79,12 +80,7 @@ class DocumentList(DocumentsView):
     @documented("list_documents", {200: page_of(DocumentSummary)}, parameters=PAGING)
     def get(self, request: Request, name: str) -> Response:
         """The versions in use or waiting, and uploads that failed and were not tried again."""
-        later = Document.objects.filter(
-            project=self.project, name=OuterRef("name"), version__gt=OuterRef("version")
-        )
-        shown = self.documents.exclude(status=Document.Status.RETIRED)
-        shown = shown.exclude(Exists(later), status=Document.Status.FAILED)
-        return self.page(shown, DocumentSummary.model_validate)
+        return self.page(listed_documents(self.project), DocumentSummary.model_validate)
 
     @documented(
         "upload_document",

@@ -1,6 +1,7 @@
 """The form that every file takes once read: one string, and where its parts lie."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -24,4 +25,9 @@ class DocumentText(BaseModel, frozen=True):
     notices: list[str] = Field([], description="What could not be read, to tell the user.")
 
     def page_at(self, offset: int) -> int | None:
-        return bisect_right(self.page_starts, offset) or None
+        return page_at(self.page_starts, offset)
+
+
+def page_at(page_starts: Sequence[int], offset: int) -> int | None:
+    """The page that holds `offset`, from 1; None for a document without pages."""
+    return bisect_right(page_starts, offset) or None

@@ -1,11 +1,11 @@
 """Uploading documents, watching them index, and removing them."""
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from assistant.formats import SUFFIXES
+from assistant.library import listed_documents
 from assistant.models import Document
 from assistant.projects import documents_settings
 from assistant.uploads import accept_upload
@@ -19,13 +19,11 @@ from sprout_site.admin.visits import ProjectVisit
 
 def page(visit: ProjectVisit) -> HttpResponse:
     documents_settings(visit.project)
-    documents = visit.project.documents.exclude(status=Document.Status.RETIRED)
-    later = documents.filter(name=OuterRef("name"), version__gt=OuterRef("version"))
-    shown = documents.exclude(Exists(later), status=Document.Status.FAILED).defer(*Document.LARGE)
+    documents = listed_documents(visit.project)
     return visit.render(
         "documents",
         "Documents",
-        page=numbered_page(visit, shown.order_by("-id")),
+        page=numbered_page(visit, documents.order_by("-id")),
         pending=documents.filter(status=Document.Status.PENDING).count(),
         suffixes=sorted(SUFFIXES),
     )
