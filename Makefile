@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench lock
+.PHONY: install demo test test-servers services services-stop lint bench lock
 
 install: .venv/installed
 
@@ -16,8 +16,20 @@ demo: install
 	$(BIN)/sprout demo
 
 # Two processes of one thread each. Some tests start `sprout`, which is quicker with its bytecode.
+PYTEST := env SPROUT_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal
+
 test: install
-	SPROUT_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(TESTS)
+	$(PYTEST) $(TESTS)
+
+# The database tests again on PostgreSQL, then the faults, the limits and the API's fuzzing.
+test-servers: install
+	$(PYTHON) scripts/services.py run $(PYTEST) -m 'django_db or system' $(TESTS)
+
+services:
+	@$(PYTHON) scripts/services.py start
+
+services-stop:
+	@$(PYTHON) scripts/services.py stop
 
 lint: install
 	$(BIN)/ruff check

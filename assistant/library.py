@@ -1,4 +1,4 @@
-"""A project's current passages, searchable in memory and reloaded when its documents change."""
+"""A project's current passages, and their index, which is made anew when its documents change."""
 
 import threading
 from collections.abc import Sequence
@@ -7,9 +7,11 @@ from functools import lru_cache
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from assistant.answering import records
-from assistant.answering.index import Index
+from assistant.answering.index import Index, MemoryIndex
 from assistant.formats.text import page_at
 from assistant.models import Document, Passage
+from assistant.postgres.index import PostgresIndex
+from assistant.postgres.table import has_table
 from assistant.submissions import Citation
 from calibration.errors import UnavailableError
 from calibration.models import Project
@@ -83,9 +85,13 @@ def _load(project: Project, state: object, index_key: str) -> Index:
             f"The documents of {project} were indexed with other settings. "
             f"`sprout project {project}` indexes them again."
         )
+    return PostgresIndex(project.pk) if has_table() else memory_index(project)
+
+
+def memory_index(project: Project) -> MemoryIndex:
     rows = (
-        Passage.objects.filter(document__in=documents)
+        Passage.objects.filter(document__in=current_documents(project))
         .order_by("document__name", "start", "id")  # Ties break alike on every database.
         .values_list("id", "vector", "terms")
     )
-    return Index((pk, bytes(vector), bytes(terms)) for pk, vector, terms in rows.iterator())
+    return MemoryIndex((pk, bytes(vector), bytes(terms)) for pk, vector, terms in rows.iterator())

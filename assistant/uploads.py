@@ -1,23 +1,19 @@
 """Uploaded documents: stored at once, indexed by a worker."""
 
-from datetime import timedelta
 from pathlib import PurePosixPath
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models import QuerySet
 
 from assistant.formats import SUFFIXES, read_document
 from assistant.models import Document
 from assistant.projects import documents_settings
 from assistant.versions import index_document, new_document, next_version, unchanged_version
+from calibration.broker import send_on_commit
+from calibration.claiming import MAX_ATTEMPTS, claim, renewing, unclaimed
 from calibration.errors import InputError, UnavailableError
 from calibration.limits import check_limit
 from calibration.models import Project
-from calibration.sending import send_on_commit
-
-CLAIM = timedelta(minutes=2)
-MAX_ATTEMPTS = 3
 
 
 @transaction.atomic
@@ -40,31 +36,19 @@ def accept_upload(project: Project, name: str, data: bytes) -> Document:
 
 
 def unclaimed_uploads() -> QuerySet[Document]:
-    """Uploads that no worker has: not yet taken, or left by one that died."""
-    free = Q(claimed_until__isnull=True) | Q(claimed_until__lte=timezone.now())
-    return Document.objects.filter(free, status=Document.Status.PENDING)
+    return unclaimed(Document.objects.filter(status=Document.Status.PENDING))
 
 
 def index_upload(document_id: int) -> None:
     """Index an upload, unless another worker has it or it is done."""
-    claim = unclaimed_uploads().filter(pk=document_id)
-    if not claim.update(claimed_until=timezone.now() + CLAIM, attempts=F("attempts") + 1):
-        return
     pending = Document.objects.filter(pk=document_id, status=Document.Status.PENDING)
-    document = pending.first()
-    if document is None:
+    if not (claim(pending) and (document := pending.first())):
         return
-
-    def keep_claim(done: int, total: int) -> None:
-        if document.claimed_until and document.claimed_until < timezone.now() + CLAIM / 2:
-            document.claimed_until = timezone.now() + CLAIM
-            pending.update(claimed_until=document.claimed_until)
-
     try:
         if document.attempts > MAX_ATTEMPTS:
             raise InputError(f"Indexing stopped {MAX_ATTEMPTS} times; the worker's log says why.")
-        content = read_document(document.name, bytes(document.upload or b""))
-        index_document(document, content, progress=keep_claim)
+        with renewing(pending):
+            index_document(document, read_document(document.name, bytes(document.upload or b"")))
     except InputError as error:
         pending.update(status=Document.Status.FAILED, error=str(error), upload=None)
     except UnavailableError as error:

@@ -1,17 +1,20 @@
 """Storing, replacing and retiring versions of documents."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from assistant.answering.passages import index_passages
+from assistant.answering.ranking import content_digest
+from assistant.answering.records import IndexedPassage
 from assistant.answering.settings import index_key
 from assistant.batches import batched
 from assistant.formats.text import DocumentText
 from assistant.library import current_documents, revision_of
 from assistant.models import Document, Passage
+from assistant.postgres.table import add_passages, drop_passages, lock_documents
 from assistant.projects import documents_settings
 from calibration.decoding import clean
 from calibration.errors import InputError
@@ -57,44 +60,56 @@ def index_document(
 
     `replacing` is a version that must still be in use for that to happen.
     """
-    project = document.project
-    settings = documents_settings(project)
+    settings = documents_settings(document.project)
     passages = index_passages(content, settings, progress=progress)
     if not passages:
         raise InputError("The file has no text to search.")
-    with transaction.atomic():
-        project.lock()
-        versions = versions_of(project, document.name)
-        # While the models ran, the document may have been deleted, replaced or indexed by another.
-        if document.pk and not versions.filter(pk=document.pk, status="pending").exists():
-            return
-        if replacing and not versions.filter(pk=replacing.pk, status="ready").exists():
-            return
-        if document.pk is None:
-            document.version = next_version(document)
-        earlier = versions.filter(version__lt=document.version)
-        _retire(project, earlier.filter(pk=replacing.pk) if replacing else earlier)
-        _retire(project, versions.filter(status=Document.Status.READY))
-        document.status, document.upload, document.error = Document.Status.READY, None, ""
-        document.text, document.page_starts = content.text, content.page_starts
-        document.blocks = [block.model_dump() for block in content.blocks]
-        document.notices, document.passage_count = content.notices, len(passages)
-        document.index_key, document.revision = index_key(settings), revision_of(project) + 1
-        document.save()
-        rows = (
-            Passage(
-                document=document,
-                start=passage.start,
-                text=content.text[passage.start : passage.end],
-                heading=passage.heading,
-                sentences=passage.sentences,
-                vector=passage.vector,
-                terms=passage.terms,
-            )
-            for passage in passages
+    document.index_key = index_key(settings)
+    store_version(document, content, passages, replacing=replacing)
+
+
+@transaction.atomic
+def store_version(
+    document: Document,
+    content: DocumentText,
+    passages: Sequence[IndexedPassage],
+    *,
+    replacing: Document | None = None,
+) -> None:
+    project = document.project
+    rows = [
+        Passage(
+            document=document,
+            text=content.text[passage.start : passage.end],
+            digest=content_digest(passage.vector, passage.terms),
+            **passage.model_dump(exclude={"end"}),
         )
-        for batch in batched(rows):
-            Passage.objects.bulk_create(batch)
+        for passage in passages
+    ]
+    lock_documents(project)
+    for batch in batched(rows):  # This is slow, so it comes before the lock that `ask` waits on.
+        add_passages(project, batch)
+    project.lock()
+    versions = versions_of(project, document.name)
+    # While the models ran, the document may have been deleted, replaced or indexed by another.
+    if (document.pk and not versions.filter(pk=document.pk, status="pending").exists()) or (
+        replacing and not versions.filter(pk=replacing.pk, status="ready").exists()
+    ):
+        transaction.set_rollback(True)
+        return
+    if document.pk is None:
+        document.version = next_version(document)
+    earlier = versions.filter(version__lt=document.version)
+    retired = _retire(project, earlier.filter(pk=replacing.pk) if replacing else earlier)
+    retired += _retire(project, versions.filter(status=Document.Status.READY))
+    document.status, document.upload, document.error = Document.Status.READY, None, ""
+    document.text, document.page_starts = content.text, content.page_starts
+    document.blocks = [block.model_dump() for block in content.blocks]
+    document.notices, document.passage_count = content.notices, len(passages)
+    document.revision = revision_of(project) + 1
+    document.save()
+    Passage.objects.bulk_create(rows, batch_size=500)
+    drop_passages(project, retired)
 
 
 def outdated_documents(project: Project) -> QuerySet[Document]:
@@ -111,12 +126,14 @@ def reindex(old: Document) -> None:
 @transaction.atomic
 def retire_documents(project: Project, names: Iterable[str]) -> None:
     """Stop answering from these documents. Earlier decisions keep what they cited."""
+    lock_documents(project)
     project.lock()
     for batch in batched(names):
-        _retire(project, project.documents.filter(name__in=batch))
+        drop_passages(project, _retire(project, project.documents.filter(name__in=batch)))
 
 
-def _retire(project: Project, documents: QuerySet[Document]) -> None:
-    documents.exclude(status=Document.Status.RETIRED).update(
-        status=Document.Status.RETIRED, upload=None, revision=revision_of(project) + 1
-    )
+def _retire(project: Project, documents: QuerySet[Document]) -> list[int]:
+    live = documents.exclude(status=Document.Status.RETIRED)
+    ids = list(live.values_list("id", flat=True))
+    live.update(status=Document.Status.RETIRED, upload=None, revision=revision_of(project) + 1)
+    return ids

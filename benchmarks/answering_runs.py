@@ -8,7 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from assistant.answering.drafting import write_draft
-from assistant.answering.index import Index
+from assistant.answering.index import MemoryIndex
 from assistant.answering.passages import index_passages
 from assistant.answering.records import Draft, Passage
 from assistant.answering.settings import PipelineSettings, answering_fingerprint
@@ -54,7 +54,7 @@ class Library:
                         sentences=cut.sentences,
                     )
                 )
-        self.index = Index(rows)
+        self.index = MemoryIndex(rows)
 
     @classmethod
     def of_set(cls, name: str) -> "Library":

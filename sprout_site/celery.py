@@ -1,8 +1,11 @@
 """The Celery app: `celery -A sprout_site.celery worker` and `… beat`."""
 
 import os
+from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
+
+from sprout_site.logs import request_id
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
 
@@ -10,3 +13,23 @@ app = Celery("sprout")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.set_default()  # Web threads queue tasks too.
+
+
+@signals.setup_logging.connect
+def keep_our_logging(**_: Any) -> None:
+    """Celery leaves logging alone only if this signal has a receiver."""
+
+
+@signals.before_task_publish.connect
+def send_request_id(headers: dict[str, Any], **_: Any) -> None:
+    headers["request_id"] = request_id.get()
+
+
+@signals.task_prerun.connect
+def take_request_id(task: Any, task_id: str, **_: Any) -> None:
+    request_id.set(task.request.get("request_id") or task_id)
+
+
+@signals.task_postrun.connect
+def drop_request_id(**_: Any) -> None:
+    request_id.set(None)

@@ -1,4 +1,7 @@
-"""Making sure that a command finds its tables."""
+"""Making sure that a process finds its tables, and its connections."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
@@ -8,10 +11,12 @@ from filelock import FileLock
 
 from calibration.errors import UnavailableError
 
+_MIGRATION_LOCK = int.from_bytes(b"sprout")
+
 
 def prepare_database() -> None:
     """Migrate SQLite or an empty database. A shared server is upgraded only when asked."""
-    with FileLock(settings.SPROUT_HOME / "migrate.lock"):  # Commands may start together.
+    with migration_lock():
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
@@ -20,3 +25,30 @@ def prepare_database() -> None:
                 "The database is from an earlier version. Back it up, then run `sprout migrate`."
             )
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Commands may start together, and on PostgreSQL on different machines."""
+    if connection.vendor == "sqlite":
+        with FileLock(f"{connection.settings_dict['NAME']}.lock"):
+            yield
+        return
+    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # Which frees the lock, whatever state the session is in.
+
+
+def use_pool() -> None:
+    """For web processes. A command needs one connection, and a pool would hide why it failed."""
+    database = settings.DATABASES["default"]
+    if database["ENGINE"].endswith("postgresql"):
+        database["CONN_MAX_AGE"] = 0
+        database["OPTIONS"]["pool"] = {
+            "min_size": 1,
+            "max_size": settings.SPROUT_POOL_SIZE,
+            "timeout": 5,
+            "reconnect_timeout": 5,  # Or its waits grow to minutes, and outlast the outage.
+        }

@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
 from pydantic import Field
@@ -19,7 +20,10 @@ class Environment(BaseSettings):
     home: Path = user_data_path("sprout")
     database_url: str = Field("", validation_alias="DATABASE_URL")
     broker_url: str = Field("", validation_alias="CELERY_BROKER_URL")
+    pool_size: int = Field(8, ge=1)
     secret_key: str = ""
+    metrics_token: str = ""
+    log_format: Literal["json", "text"] | None = None
     debug: bool = False
     allowed_hosts: str = "localhost,127.0.0.1,[::1]"
     https: bool = False
@@ -33,9 +37,15 @@ class Environment(BaseSettings):
     email_from: str = "sprout@localhost"
 
 
+def private_folder(path: Path) -> Path:
+    """Made only when something is to be kept in it, which with servers nothing is."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
 def stored_secret(home: Path) -> str:
     """The installation's secret key, made on first use and readable only by its owner."""
-    path = home / "secret_key"
+    path = private_folder(home) / "secret_key"
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=home) as draft:
             draft.write(secrets.token_urlsafe(50))

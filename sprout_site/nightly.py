@@ -11,6 +11,7 @@ from django.utils import timezone
 from assistant.evaluating import relearn
 from calibration.alerts.backoff import back_off
 from calibration.alerts.raising import clear_alerts, lasting_alerts, raise_alert
+from calibration.claiming import claim_end, renewing
 from calibration.errors import UnavailableError
 from calibration.models import AlertKind, NightlyAttempt, Project, Report
 from calibration.reports.storing import store_report
@@ -47,23 +48,39 @@ def unclaimed_projects(night: date) -> QuerySet[Project]:
     return projects_lacking(night).exclude(pk__in=claimed.values("project"))
 
 
-@transaction.atomic
-def claim_night(project: Project, night: date) -> bool:
-    """Keep the sweep off this project for a while, or return False if it is to keep off now.
+def attempt_night(project: Project, night: date) -> None:
+    """Run the night, unless another worker has it or it waits for a retry."""
+    if not (attempts := claim_night(project, night)):
+        return
+    attempt = NightlyAttempt.objects.filter(project=project, night=night)
+    retry_at = _retry_at(attempts)
+    with renewing(attempt, "retry_at"):
+        report = run_night(project, night)
+    if report is None:
+        attempt.update(retry_at=retry_at)
 
-    The wait is set before the work starts, so it also holds after a worker is killed.
+
+@transaction.atomic
+def claim_night(project: Project, night: date) -> int:
+    """Keep the sweep off this project, and return the attempt's number: 0 if it is not due.
+
+    A worker that is killed once is soon replaced. After that the waits grow, as after a failure.
     """
     project.lock()
     if not unclaimed_projects(night).filter(pk=project.pk).exists():
-        return False
+        return 0
     earlier = NightlyAttempt.objects.filter(project=project, night=night).first()
     attempts = earlier.attempts + 1 if earlier else 1
-    retry_at = timezone.now() + back_off(attempts, first=FIRST_WAIT)
+    retry_at = claim_end() if attempts == 1 else _retry_at(attempts)
     NightlyAttempt(project=project, night=night, attempts=attempts, retry_at=retry_at).save()
     if attempts > SILENT_ATTEMPTS:
         cause = f"It was started {attempts - 1} times and never finished; memory may be short."
         _alert_failure(project, night, cause)
-    return True
+    return attempts
+
+
+def _retry_at(attempts: int) -> datetime:
+    return timezone.now() + back_off(attempts, first=FIRST_WAIT)
 
 
 def run_night(project: Project, night: date) -> Report | None:

@@ -1,23 +1,20 @@
 """A re-fit that someone asked for: noted in the database, and carried out by a worker."""
 
 import logging
-from datetime import timedelta
 
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant.evaluating import relearn
 from assistant.versions import outdated_documents, reindex
+from calibration.broker import send_on_commit
+from calibration.claiming import MAX_ATTEMPTS, claim, renewing, unclaimed
 from calibration.errors import InputError, UnavailableError
 from calibration.models import Kind, Project, RefitRequest
-from calibration.sending import send_on_commit
 from sprout_site.reporting import make_report
 
 logger = logging.getLogger(__name__)
-
-CLAIM = timedelta(minutes=15)
-MAX_ATTEMPTS = 3
 
 
 @transaction.atomic
@@ -30,29 +27,29 @@ def request_refit(project: Project, *, actor: str) -> None:
 
 
 def unclaimed_refits() -> QuerySet[RefitRequest]:
-    """Requests that no worker has: not yet taken, or left by one that died."""
-    return RefitRequest.objects.filter(error="", claimed_until__lte=timezone.now())
+    return unclaimed(RefitRequest.objects.filter(error=""))
 
 
 def run_refit(project_id: int) -> None:
     """Index what is outdated, re-fit and report, unless another worker is at it."""
-    claim = unclaimed_refits().filter(pk=project_id)
-    if not claim.update(claimed_until=timezone.now() + CLAIM, attempts=F("attempts") + 1):
-        return
     stored = RefitRequest.objects.filter(pk=project_id)
-    request = stored.get()
+    if not (claim(stored.filter(error="")) and (request := stored.first())):
+        return
     this_one, project = stored.filter(requested_at=request.requested_at), request.project
     try:
         if request.attempts > MAX_ATTEMPTS:
             raise UnavailableError(f"It stopped {MAX_ATTEMPTS} times; memory may be short.")
-        if project.kind == Kind.DOCUMENTS:
-            for document in outdated_documents(project):
-                reindex(document)
-        relearn(project, actor=request.actor)
-        make_report(project)
+        with renewing(stored):
+            if project.kind == Kind.DOCUMENTS:
+                for document in outdated_documents(project):
+                    reindex(document)
+            relearn(project, actor=request.actor)
+            make_report(project)
         this_one.delete()
     except (InputError, UnavailableError) as error:
         this_one.update(error=str(error))
+    except (OperationalError, InterfaceError):
+        raise  # The database went away: the claim runs out, and the re-fit is tried again.
     except Exception as error:  # The person who asked must hear of it.
         logger.exception("The re-fit of %s failed.", project)
         this_one.update(error=f"The worker's log has the cause: {type(error).__name__}.")

@@ -1,23 +1,28 @@
 """Running the web server, the worker and the scheduler together."""
 
+import os
 import secrets
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import connection
-from kombu.exceptions import KombuError
+from django.db import IntegrityError, connection
 
+from calibration.broker import send_on_commit
 from calibration.errors import InputError, UnavailableError
-from sprout_site.celery import app
 
 _GRACE_SECONDS = 15
+_CELERY = ["celery", "--quiet", "--app", "sprout_site.celery"]
+CELERY_COMMANDS = {
+    "worker": [*_CELERY, "worker", "--pool=solo", "--without-gossip", "--without-mingle"],
+    "scheduler": [*_CELERY, "beat"],
+}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,44 +44,45 @@ def first_login() -> dict[str, str] | None:
     if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username="admin"):
         return None
     password = secrets.token_urlsafe(12)
-    User.objects.create_superuser("admin", password=password)
+    try:
+        User.objects.create_superuser("admin", password=password)
+    except IntegrityError:  # Another server started at the same time, and prints its own.
+        return None
     return {"username": "admin", "password": password}
 
 
-def serve(listener: socket.socket, on_start: Callable[[], None]) -> None:
-    """Run until told to stop, or until one of the three ends."""
-    celery = ["celery", "--quiet", "--app", "sprout_site.celery"]
-    commands = {
-        # One process with threads holds one copy of the models.
-        "web server": [
-            *("gunicorn", "sprout_site.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=1"),
-            *("--threads=4", "--graceful-timeout=10", "--log-level=warning", "--no-control-socket"),
-        ],
-        "worker": [*celery, "worker", "--pool=solo", "--without-gossip", "--without-mingle"],
-        # The schedule keeps no state: what is due is read from the database.
-        "scheduler": [*celery, "beat", "--scheduler=celery.beat:Scheduler"],
-    }
+def web_command(listener: socket.socket, processes: int) -> list[str]:
+    config = "--config=python:sprout_site.gunicorn"
+    return ["gunicorn", config, f"--bind=fd://{listener.fileno()}", f"--workers={processes}"]
+
+
+def serve(
+    commands: Mapping[str, list[str]], listener: socket.socket | None, on_start: Callable[[], None]
+) -> None:
+    """Run the parts until told to stop, or until one of them ends."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
-    connection.close()
+    counters = TemporaryDirectory(prefix="sprout-metrics-")  # Where web processes add theirs up.
     children = {
         name: subprocess.Popen(
             [sys.executable, "-P", "-m", *command],
             stdout=sys.__stderr__,
-            pass_fds=[listener.fileno()] if name == "web server" else [],
+            pass_fds=[listener.fileno()] if listener and name == "web" else [],
+            env={**os.environ, "PROMETHEUS_MULTIPROC_DIR": counters.name},
         )
         for name, command in commands.items()
     }
     try:
-        with suppress(KombuError, OSError):  # The scheduler sends the same ones a minute later.
-            for task in settings.CELERY_BEAT_SCHEDULE:
-                app.send_task(task, retry=False)
+        if "scheduler" in commands:
+            for task in settings.CELERY_BEAT_SCHEDULE:  # Its own first round is a minute away.
+                send_on_commit(task)
+        connection.close()
         on_start()
         while not stop.wait(0.5):
             for name, child in children.items():
                 if child.poll() is not None and not stop.is_set():
-                    raise UnavailableError(f"The {name} ended with status {child.returncode}.")
+                    raise UnavailableError(f"The {name} part ended with status {child.returncode}.")
     finally:
         for child in children.values():
             child.terminate()
@@ -85,3 +91,4 @@ def serve(listener: socket.socket, on_start: Callable[[], None]) -> None:
                 child.wait(_GRACE_SECONDS)
             except subprocess.TimeoutExpired:
                 child.kill()
+        counters.cleanup()

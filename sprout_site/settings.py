@@ -6,13 +6,16 @@ import dj_database_url
 
 from calibration.errors import InputError
 from calibration.limits import limits
-from sprout_site.environment import Environment, stored_secret
+from sprout_site.environment import Environment, private_folder, stored_secret
+from sprout_site.logs import logging_settings
 
 _env = Environment()
 
 SPROUT_HOME = _env.home.expanduser().resolve()
-SPROUT_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 SPROUT_NIGHTLY_HOUR = _env.nightly_hour
+SPROUT_SWEEP_SECONDS = _env.sweep_seconds
+SPROUT_POOL_SIZE = _env.pool_size
+SPROUT_METRICS_TOKEN = _env.metrics_token
 
 SECRET_KEY = _env.secret_key or stored_secret(SPROUT_HOME)
 DEBUG = _env.debug
@@ -20,8 +23,9 @@ ALLOWED_HOSTS = [host.strip() for host in _env.allowed_hosts.split(",")]
 if _env.https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^livez$", r"^readyz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^livez$", r"^readyz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "sprout_site",
@@ -41,6 +45,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "sprout_site.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -98,10 +103,7 @@ UNFOLD = {
     },
 }
 
-_database: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": SPROUT_HOME / "sprout.sqlite3",
-}
+_database: dict[str, Any]
 if _env.database_url:
     try:
         _database = dict(dj_database_url.parse(_env.database_url))
@@ -109,17 +111,31 @@ if _env.database_url:
         raise InputError(
             "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME."
         ) from None
+else:
+    _file = private_folder(SPROUT_HOME) / "sprout.sqlite3"
+    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": _file}
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
+else:  # A server that has vanished is noticed in seconds, not hours.
+    _patience = {"connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
+    _database["OPTIONS"] = _patience | _database.get("OPTIONS", {})
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 CELERY_BROKER_URL = _env.broker_url or "filesystem://localhost"
+# No request waits long for a broker that is down. A worker tries again for ever.
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
+    "max_retries": 0,
+    "socket_timeout": 2,
+    "socket_connect_timeout": 2,
+}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 if CELERY_BROKER_URL.startswith("filesystem:"):
-    _queue = SPROUT_HOME / "broker" / "queue"
+    _queue = private_folder(SPROUT_HOME) / "broker" / "queue"
     _queue.mkdir(parents=True, exist_ok=True)
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(_queue),
@@ -129,6 +145,8 @@ if CELERY_BROKER_URL.startswith("filesystem:"):
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # Pending work is in the database, and the sweep finds it.
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # Tasks are long: leave the next to a worker that is free.
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # It keeps no file: the database says what is due.
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": _env.sweep_seconds, "options": {"expires": 3600}}
     for task in (
@@ -170,11 +188,4 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None},
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+LOGGING = logging_settings(_env.log_format)

@@ -6,9 +6,7 @@ from sprout_site import nightly, refitting
 
 @shared_task
 def run_night(project_id: int) -> None:
-    project, night = Project.objects.get(pk=project_id), nightly.latest_night()
-    if nightly.claim_night(project, night):
-        nightly.run_night(project, night)
+    nightly.attempt_night(Project.objects.get(pk=project_id), nightly.latest_night())
 
 
 @shared_task

@@ -14,6 +14,7 @@ urlpatterns = [
     path("admin/", site.urls),
     path("livez", views.live),
     path("readyz", views.ready),
+    path("metrics", views.metrics),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerView.as_view(), name="api-docs"),
     path(PROJECT, include("assistant.api.urls")),

@@ -1,12 +1,16 @@
-"""Health checks, and the errors that never reach a route."""
+"""Health checks, metrics, and the errors that never reach a route."""
 
+from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
 from django.views import defaults
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from calibration.api.problems import problem
 from calibration.models import Project
+from sprout_site.metrics import exposition
 
 
 def live(request: HttpRequest) -> HttpResponse:
@@ -20,6 +24,18 @@ def ready(request: HttpRequest) -> HttpResponse:
     except Error:
         return problem(503, "The database is unavailable or has not been migrated.")
     return JsonResponse({"status": "ok"})
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    """They name every project, so no project's key opens them."""
+    token = settings.SPROUT_METRICS_TOKEN
+    if not token:
+        return problem(404, "Metrics are off. SPROUT_METRICS_TOKEN turns them on.")
+    if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
+        refusal = problem(401, "Send SPROUT_METRICS_TOKEN as `Authorization: Bearer TOKEN`.")
+        refusal["WWW-Authenticate"] = "Bearer"
+        return refusal
+    return HttpResponse(exposition(), content_type=CONTENT_TYPE_LATEST)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -45,14 +45,14 @@ def write_draft(
     if not inquiry.terms:
         return Draft(reason="empty_question", language=asked_in)
 
-    found = index.search(
+    searched = index.search(
         inquiry.vector(question),
         inquiry.terms,
         keyword_weight=settings.keyword_weight,
         limit=settings.rerank_depth,
     )
-    fetched = {passage.id: passage for passage in fetch([hit.passage_id for hit in found])}
-    found = [hit for hit in found if hit.passage_id in fetched]
+    fetched = {passage.id: passage for passage in fetch([hit.passage_id for hit in searched.hits])}
+    found = [hit for hit in searched.hits if hit.passage_id in fetched]
     scores = _rerank(inquiry, found[: settings.rerank_depth], fetched)
     readings = _read(inquiry, scores, fetched)
     retrievals = [
@@ -64,7 +64,8 @@ def write_draft(
     if not readings:
         return Draft(reason="no_answer_found", retrievals=retrievals, language=asked_in)
 
-    rarity = index.rarity(search_terms(question, joined=False) or inquiry.terms)
+    words = search_terms(question, joined=False) or inquiry.terms
+    rarity = {term: searched.rarity[term] for term in words}
     choice = choose(list(readings.values()), rarity)
     best = choice.answer
     written_in = detect_language(best.passage.text, settings.languages)

@@ -65,6 +65,7 @@ class Passage(models.Model):
     sentences = models.JSONField()
     vector = models.BinaryField()
     terms = models.BinaryField()
+    digest = models.BigIntegerField(db_index=True, help_text="Equal for equal vectors and terms.")
 
     def __str__(self) -> str:
         return self.text[:80]

@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
-from django.core.cache import cache
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication, get_authorization_header
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied, Throttled
@@ -13,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
 from calibration.access import find_key
+from calibration.broker import count_request
 from calibration.limits import limits
 from calibration.models import ApiKey, Role
 
@@ -58,9 +58,7 @@ class KeyThrottle(BaseThrottle):
         if not isinstance(request.auth, ApiKey):
             return True
         minute, second = divmod(int(time.time()), 60)
-        counter = f"requests:{request.auth.digest}:{minute}"
-        cache.add(counter, 0, timeout=120)
-        if cache.incr(counter) > (limit := limits().max_requests_per_minute):
+        if count_request(request.auth.digest, minute) > (limit := limits().max_requests_per_minute):
             raise Throttled(
                 60 - second,
                 f"Over the limit of {limit:,} requests a minute (SPROUT_MAX_REQUESTS_PER_MINUTE).",

@@ -3,7 +3,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from calibration.command import SproutCommand
-from sprout_site.serving import address_of, first_login, listen, serve
+from calibration.errors import InputError
+from sprout_site.serving import CELERY_COMMANDS, address_of, first_login, listen, serve, web_command
+
+PARTS = ["web", *CELERY_COMMANDS]
 
 
 class Command(SproutCommand):
@@ -12,12 +15,25 @@ class Command(SproutCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--processes", type=int, default=1, help="web processes; default: 1")
+        parser.add_argument(
+            "--only", choices=PARTS, action="append", help="run this part alone; may be repeated"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["processes"] < 1:
+            raise InputError("--processes is a whole number from 1 up.")
+        parts = options["only"] or PARTS
+        commands = {name: command for name, command in CELERY_COMMANDS.items() if name in parts}
+        if "web" not in parts:
+            self.prepare()
+            serve(commands, None, lambda: None)
+            return
         with listen(options["host"], options["port"]) as listener:
             self.prepare()
             address, login = address_of(listener), first_login()
-            serve(listener, lambda: self.announce(address, login))
+            commands["web"] = web_command(listener, options["processes"])
+            serve(commands, listener, lambda: self.announce(address, login))
 
     def prepare(self) -> None:
         """What to do once the port is ours, before serving."""

@@ -51,7 +51,9 @@ def handbook(documents):
     document = Document.objects.create(
         project=documents, name="leave.md", version=1, status="ready"
     )
-    passage = Passage.objects.create(document=document, start=100, text=text, sentences=[])
+    passage = Passage.objects.create(
+        document=document, start=100, text=text, sentences=[], digest=0
+    )
     place = {"version": 1, "page": None, "start": 111, "end": 138}
     cited = Citation(document="leave.md", quote="Staff get 25 days of leave.", **place)
     rival = Citation(document="old.md", quote="Staff get 30 days of leave.", **place)

@@ -29,7 +29,7 @@ def test_a_dead_workers_refit_is_taken_up_when_its_claim_ends(external, monkeypa
         with pytest.raises(SystemExit):
             run_refit(external.pk)
     assert not unclaimed_refits().exists()
-    with time_machine.travel(timezone.now() + timedelta(minutes=16)):
+    with time_machine.travel(timezone.now() + timedelta(minutes=3)):
         run_refit(external.pk)
     assert policy_in_force(external).version == 2
 

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.db import migrations, models
+
+from assistant.answering.ranking import content_digest
+
+
+def fill_digests(apps: Any, editor: Any) -> None:
+    passages = apps.get_model("assistant", "Passage").objects.only("vector", "terms").order_by("id")
+    last = 0
+    while batch := list(passages.filter(id__gt=last)[:500]):
+        for passage in batch:
+            passage.digest = content_digest(passage.vector, passage.terms)
+        passages.bulk_update(batch, ["digest"])
+        last = batch[-1].id
+
+
+class Migration(migrations.Migration):
+    dependencies = [("assistant", "0001_initial")]
+
+    operations = [
+        migrations.AddField(
+            model_name="passage",
+            name="digest",
+            field=models.BigIntegerField(
+                db_index=True, default=0, help_text="Equal for equal vectors and terms."
+            ),
+            preserve_default=False,
+        ),
+        migrations.RunPython(fill_digests, migrations.RunPython.noop),
+    ]

@@ -1,0 +1,1 @@
+"""Search inside PostgreSQL, with pgvector and full-text search."""
