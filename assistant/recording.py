@@ -12,6 +12,7 @@ from assistant.submissions import Submission
 from calibration.deciding import decide
 from calibration.models import Decision, Judgement, Origin, Project, Review
 from calibration.models.records import Text
+from calibration.statements import insert
 from confessions.models import Confession, Reasoning
 
 
@@ -32,11 +33,12 @@ def record(
         submissions = _veto_judged_wrong(project, submissions)
     texts = partial(_texts, settings)
     decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
-    Retrieval.objects.bulk_create(
+    retrievals = [
         Retrieval(query_id=decision.pk, **dict(found))
         for submission, decision in zip(submissions, decisions, strict=True)
         for found in submission.retrievals
-    )
+    ]
+    insert(retrievals)
     return [decision.query for decision in decisions]
 
 
@@ -77,6 +79,8 @@ def _confession(submission: Submission, decision: Decision) -> Confession:
 
 def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> list[Submission]:
     digests = {submission.digest for submission in submissions} - {""}
+    if not digests:
+        return list(submissions)
     same = Query.objects.filter(digest__in=digests).values("pk")
     judged = Review.objects.filter(pk__in=same, value__in=[Judgement.CORRECT, Judgement.INCORRECT])
     # The latest verdict wins, so that a draft which has become right is let through again.

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import Field
@@ -106,7 +107,12 @@ SETTINGS_BY_KIND: dict[str, type[ProjectSettings]] = {
 
 
 def settings_of(project: Project) -> ProjectSettings:
-    return SETTINGS_BY_KIND[project.kind].model_validate(project.settings)
+    return _parsed(project.kind, json.dumps(project.settings))
+
+
+@lru_cache(maxsize=256)
+def _parsed(kind: str, settings: str) -> ProjectSettings:
+    return SETTINGS_BY_KIND[kind].model_validate(json.loads(settings))
 
 
 def pipeline_of(project: Project) -> Pipeline:

@@ -54,15 +54,17 @@ class Submission(Candidate, frozen=True):
     draft: str | None = None
     subject: str = ""
     external_id: str = ""
-    citations: list[Citation] = []
-    conflict: list[Citation] = Field([], description="The sentences that disagree.")
-    retrievals: list[Retrieved] = []
-    claims: list[Claim] = []
-    findings: list[Finding] = Field([], description="About the draft's own text.")
-    unchecked: list[str] = []
+    citations: list[Citation] = Field(default_factory=list)
+    conflict: list[Citation] = Field(
+        default_factory=list, description="The sentences that disagree."
+    )
+    retrievals: list[Retrieved] = Field(default_factory=list)
+    claims: list[Claim] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list, description="About the draft's own text.")
+    unchecked: list[str] = Field(default_factory=list)
     own_confession: OwnConfession | None = None
     trace: Trace | None = None
-    details: dict[str, Any] = {}
+    details: dict[str, Any] = Field(default_factory=dict)
 
     def changed(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)

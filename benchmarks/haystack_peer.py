@@ -31,7 +31,7 @@ TIMED_QUESTIONS = 40
 Peer = Callable[[str], str | None]
 
 
-def haystack_peers(project: Project) -> dict[str, Peer]:
+def haystack_peers(project: Project) -> tuple[Peer, Peer]:
     """The pipeline on passages from its own default splitter, and on Sprout's shorter ones."""
     os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
     import torch
@@ -41,10 +41,10 @@ def haystack_peers(project: Project) -> dict[str, Peer]:
     torch.set_num_threads(1)
     files = [Document(content=path.read_text()) for path in sorted(dataset(SET).glob("docs/*"))]
     ours = Passage.objects.filter(document__project=project).values_list("text", flat=True)
-    return {
-        "its own": _pipeline(DocumentSplitter().run(files)["documents"]),
-        "Sprout's": _pipeline([Document(content=text) for text in sorted(set(ours))]),
-    }
+    return (
+        _pipeline(DocumentSplitter().run(files)["documents"]),
+        _pipeline([Document(content=text) for text in sorted(set(ours))]),
+    )
 
 
 def _pipeline(passages: list[Any]) -> Peer:
@@ -77,8 +77,8 @@ def _pipeline(passages: list[Any]) -> Peer:
     return answer
 
 
-def peer_right(name: str, peer: Peer, rows: list[dict[str, Any]]) -> np.ndarray:
-    path = CACHE / f"haystack-{SET}-{name[:3].lower()}.jsonl"
+def peer_right(peer: Peer, rows: list[dict[str, Any]]) -> np.ndarray:
+    path = CACHE / f"haystack-{SET}.jsonl"
     drafts = {row["id"]: row["draft"] for row in read_jsonl(path)} if path.exists() else {}
     CACHE.mkdir(exist_ok=True)
     # Any draft for an unanswerable question is wrong, so those need not be asked.
@@ -106,26 +106,23 @@ def main(limit: int) -> None:
     ingest(project, find_files([dataset(SET) / "docs"]))
     peers, rows = haystack_peers(project), questions(SET)[:limit]
     ours = np.array([result.correct for result in results(SET, limit)])
-    theirs = [peer_right(name, peer, rows) for name, peer in peers.items()]
-    own, *spent = cpu_seconds(
-        [lambda question: ask(project, AskRequest(question=question)), *peers.values()],
+    theirs = peer_right(peers[0], rows)
+    own, usual, shorter = cpu_seconds(
+        [lambda question: ask(project, AskRequest(question=question)), *peers],
         [row["question"] for row in rows[:TIMED_QUESTIONS]],
     )
-    table = []
-    for name, right, seconds in zip(peers, theirs, spent, strict=True):
-        wins, losses = int((ours & ~right).sum()), int((right & ~ours).sum())
-        table.append(
-            [
-                name,
-                against(own / seconds, at_most=0.2),
-                against(float(ours.mean()), at_least=round(float(right.mean()), 3)),
-                f"{wins}, {losses}",
-                f"{binomtest(wins, wins + losses).pvalue:.1g}",
-            ]
-        )
-    header = ["Haystack's passages", "Sprout's CPU over Haystack's", "Drafts right, and Haystack's"]
-    header += ["Right for Sprout alone, for Haystack alone", "McNemar's p"]
-    print_table(f"{len(rows):,} {SET} questions, {TIMED_QUESTIONS} of them timed", header, table)
+    wins, losses = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
+    figures = {
+        "Sprout's CPU time over Haystack's": against(own / usual, at_most=0.2),
+        "The same, with Haystack on Sprout's shorter passages": against(own / shorter, at_most=0.2),
+        "Drafts right, against Haystack's": against(
+            float(ours.mean()), at_least=round(float(theirs.mean()), 3)
+        ),
+        "Right for Sprout alone, and for Haystack alone": f"{wins} and {losses}",
+        "McNemar's exact p": f"{binomtest(wins, wins + losses).pvalue:.1g}",
+    }
+    title = f"{len(rows):,} {SET} questions, {TIMED_QUESTIONS} of them timed"
+    print_table(title, ["", ""], list(figures.items()))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,13 @@ from calibration.errors import InputError
 from calibration.models import ApiKey, Change, Member, Project
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
 from calibration.models.records import append
+from calibration.statements import Prepared, columns_of, from_row
+
+_KEY = Prepared(
+    lambda digest: ApiKey.objects.filter(digest=digest, revoked_at=None).values_list(
+        *columns_of(ApiKey), *(f"project__{name}" for name in columns_of(Project))
+    )
+)
 
 
 @transaction.atomic
@@ -45,8 +52,12 @@ def revoke_key(project: Project, name: str, *, actor: str) -> ApiKey:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    keys = ApiKey.objects.select_related("project")
-    return keys.filter(digest=_digest(secret), revoked_at=None).first()
+    if (row := _KEY.first(_digest(secret))) is None:
+        return None
+    split = len(columns_of(ApiKey))
+    key = from_row(ApiKey, row[:split])
+    key.project = from_row(Project, row[split:])
+    return key
 
 
 @transaction.atomic

@@ -2,34 +2,41 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
+import prometheus_client
 from django.db import transaction
 from pydantic import BaseModel, Field
 
 from calibration.classes import ClassSets, classify
 from calibration.labels import TRAIN_SHARE
 from calibration.models import Decision, Fold, Origin, Project, Review
-from calibration.models.records import Text, append
+from calibration.models.records import Text, append_locked
 from calibration.pipeline import Pipeline
 from calibration.policies import policy_in_force
 from calibration.rules import apply_policy
+from calibration.statements import insert
 
 C = TypeVar("C", bound="Candidate")
+DECISIONS = prometheus_client.Counter("sprout_decisions", "Live decisions.", ["project", "action"])
 
 
 class Candidate(BaseModel, frozen=True):
     """What the loop needs to know about one draft."""
 
     evidence: dict[str, float]
-    vetoes: list[str] = []
+    vetoes: list[str] = Field(default_factory=list)
     no_draft: str | None = Field(None, description="Why there is no draft.")
-    tags: dict[str, str] = {}
+    tags: dict[str, str] = Field(default_factory=dict)
     language: str = ""
     words: int = 0
     key: str | None = Field(None, description="Identifies an imported row.")
-    probabilities: dict[str, float] = Field({}, description="A classifier's, by class.")
+    probabilities: dict[str, float] = Field(
+        default_factory=dict, description="A classifier's, by class."
+    )
 
     def asks_for_review(self) -> bool:
         """Whether to queue it whatever its action."""
@@ -93,7 +100,14 @@ def decide(
             decision.classification = classify(candidate.probabilities, class_sets).model_dump()
         decisions.append(decision)
         if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
-            reviews.append(Review(decision_id=decision.id, project=project, open=True))
-    append(decisions, list(map(texts, candidates, decisions)))
-    Review.objects.bulk_create(reviews)
+            reviews.append(Review(decision_id=decision.id, project_id=project.pk, open=True))
+    append_locked(decisions, list(map(texts, candidates, decisions)))
+    insert(reviews)
+    if origin == Origin.LIVE:
+        transaction.on_commit(partial(_count, project.name, decisions))
     return decisions
+
+
+def _count(project: str, decisions: Sequence[Decision]) -> None:
+    for action, count in Counter(decision.action for decision in decisions).items():
+        DECISIONS.labels(project, action).inc(count)

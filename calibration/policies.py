@@ -1,6 +1,7 @@
 """Reading the Policy in force."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from calibration.guarantee import Guarantee
 from calibration.models import Policy, Project
+from calibration.statements import Prepared
 
 
 class PolicySummary(BaseModel):
@@ -51,7 +53,24 @@ def policies_of(project: Project) -> QuerySet[Policy]:
 
 
 def policy_in_force(project: Project) -> Policy:
-    policy: Policy = policies_of(project).defer("verdict_ids", "fit__data", "fit__candidates")[0]
+    """Threads share it, so leave it as it is."""
+    return _policy(*_LATEST.first(project.pk) or ())
+
+
+_LATEST = Prepared(
+    lambda project_id: (
+        Policy.objects.filter(project_id=project_id)
+        .order_by("-version")
+        .values_list("id", "created_at")
+    )
+)
+
+
+@lru_cache(maxsize=256)
+def _policy(id: int, created_at: datetime) -> Policy:
+    """A Policy never changes. Its id alone may come again, after a rollback or a restore."""
+    policies = Policy.objects.select_related("fit")
+    policy: Policy = policies.defer("verdict_ids", "fit__data", "fit__candidates").get(pk=id)
     return policy
 
 

@@ -1,7 +1,10 @@
 """The WSGI application."""
 
+import gc
 import os
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from sprout_site.database import use_pool
@@ -10,3 +13,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
 
 use_pool()
 application = get_wsgi_application()
+
+# Load the routes now, and keep the collector from walking all that code during large requests.
+import_module(settings.ROOT_URLCONF)
+gc.freeze()
+gc.set_threshold(20_000)

@@ -13,12 +13,14 @@ SPROUT = Path(sys.executable).with_name("sprout")
 
 
 class Installation:
-    def __init__(self, home):
+    def __init__(self, home, **env):
         self.home = home
         self.env = {**os.environ, "SPROUT_HOME": str(home), "SPROUT_SWEEP_SECONDS": "1"}
-        for name in ("DATABASE_URL", "DJANGO_SETTINGS_MODULE"):
+        for name in ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_SETTINGS_MODULE"):
             self.env.pop(name, None)
+        self.env |= env
         self.server = None
+        self.servers = []
 
     def run(self, *arguments, **env):
         command = [SPROUT, *map(str, arguments)]
@@ -31,22 +33,31 @@ class Installation:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    def serve(self, **env):
-        """Start `sprout serve` on a free port, and return its address and first login."""
+    def start(self, *arguments, stderr=None, **env):
+        """Start `sprout serve` on a free port, in a process group of its own."""
         self.server = subprocess.Popen(
-            [SPROUT, "serve", "--port", "0", "--json"],
+            [SPROUT, "serve", "--port", "0", "--json", *arguments],
             env=self.env | env,
             stdout=subprocess.PIPE,
+            stderr=stderr,
             start_new_session=True,
         )
-        return json.loads(self.server.stdout.readline())
+        self.servers.append(self.server)
+        return self.server
+
+    def serve(self, *arguments, **options):
+        """Start `sprout serve`, and return its address and first login."""
+        return json.loads(self.start(*arguments, **options).stdout.readline())
+
+    def kill(self, server):
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)
+        server.communicate()
+        self.servers.remove(server)
 
     def stop(self):
-        if self.server:
-            with suppress(ProcessLookupError):
-                os.killpg(self.server.pid, signal.SIGKILL)
-            self.server.communicate()
-            self.server = None
+        while self.servers:
+            self.kill(self.servers[-1])
 
 
 def eventually(check, seconds=120):

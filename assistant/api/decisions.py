@@ -51,7 +51,7 @@ class Ask(DecisionsView):
         [query] = self.once(
             lambda: [draft_answer(self.project, settings, question)],
             lambda drafts: record(self.project, settings, drafts),
-            queries_of(self.project),
+            queries_of,
             content=request.data,
         )
         return Response(self.show(query))
@@ -76,7 +76,7 @@ class Gate(DecisionsView):
         queries = self.once(
             lambda: [weigh(settings, item) for item in items],
             lambda drafts: record(self.project, settings, drafts),
-            queries_of(self.project),
+            queries_of,
             content=request.data,
         )
         return Response([self.show(query) for query in queries] if many else self.show(queries[0]))

@@ -94,7 +94,7 @@ class DocumentList(DocumentsView):
         [document] = self.once(
             lambda: None,
             lambda _: [accept_upload(self.project, file_name, data)],
-            self.documents,
+            lambda _: self.documents,
             content=[file_name, hashlib.sha256(data).hexdigest()],
         )
         return reply(DocumentSummary.model_validate(document), 202)

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assistant.models import Query
-from assistant.responses import ReviewItem, show_for_review
+from assistant.responses import ReviewItem, queries_of, show_for_review
 from assistant.settings import pipeline_of
 from calibration.api.base import IDEMPOTENCY, ProjectView, documented, reply
 from calibration.models import Decision, Judgement, Role, Source, Verdict
@@ -46,7 +46,7 @@ class NextReview(ProjectView):
             review = lease_next(self.project, pipeline, self.key.actor, auditor=auditor)
             return [Query.objects.get(pk=review.pk)] if review else []
 
-        leased = self.once(lambda: None, lease, Query.objects.all(), content=None)
+        leased = self.once(lambda: None, lease, queries_of, content=None)
         return reply(show_for_review(leased[0])) if leased else Response(status=204)
 
 
@@ -63,7 +63,7 @@ class Verdicts(ProjectView):
         [verdict] = self.once(
             lambda: parse(VerdictRequest, request.data),
             lambda body: [record_verdict(decision, body, source=source, judge=self.key.actor)],
-            Verdict.objects.all(),
+            lambda project: Verdict.objects.filter(project=project),
             content=request.data,
         )
         receipt = VerdictReceipt(

@@ -74,6 +74,11 @@ def create_table(**_: Any) -> None:
             cursor.execute(statement)
 
 
+def rebuild_table() -> None:
+    connection.cursor().execute("DROP TABLE IF EXISTS assistant_search")
+    create_table()
+
+
 def _fill_table() -> None:
     for project in Project.objects.only("id"):
         passages = Passage.objects.filter(

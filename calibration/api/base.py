@@ -76,7 +76,7 @@ class ProjectView(APIView):
         self,
         prepare: Callable[[], Prepared],
         store: Callable[[Prepared], Sequence[Row]],
-        rows: QuerySet[Row],
+        rows: Callable[[Project], QuerySet[Row]],
         *,
         content: Any,
     ) -> Sequence[Row]:
@@ -106,7 +106,7 @@ class ProjectView(APIView):
                     return stored
         if receipt.request != request:
             raise KeyReused
-        by_id = {str(row.pk): row for row in rows.filter(pk__in=receipt.result_ids)}
+        by_id = {str(row.pk): row for row in rows(self.project).filter(pk__in=receipt.result_ids)}
         return [by_id[result_id] for result_id in receipt.result_ids]
 
 

@@ -13,7 +13,8 @@ from calibration.ledger.checkpoints import Checkpoint, sign_checkpoint
 from calibration.ledger.digests import filled
 from calibration.ledger.verifying import Fault, Link, Verification, verify_chain
 from calibration.models import Project
-from calibration.models.records import Entry, InsertOnly, Record, Text, columns_of, head_of, kind_of
+from calibration.models.records import Entry, InsertOnly, Record, Text, head_of, kind_of
+from calibration.statements import columns_of
 
 BATCH = 500
 _UNREADABLE = (ValueError, TypeError, AttributeError, ValidationError)

@@ -64,9 +64,13 @@ class Policy(Record):
     def __str__(self) -> str:
         return f"Policy {self.version}"
 
+    @cached_property
+    def guarantee(self) -> Guarantee:
+        return Guarantee.model_validate(self.certificate)
+
     def guarantee_for(self, fingerprint: str) -> Guarantee:
         """The guarantee as it stands for evidence from the pipeline with this fingerprint."""
-        guarantee = Guarantee.model_validate(self.certificate)
+        guarantee = self.guarantee
         if guarantee.status == "revoked" or fingerprint == self.fit.fingerprint:
             return guarantee
         reason = "The Fit was made for another pipeline, so its confidences may be off."

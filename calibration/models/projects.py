@@ -1,9 +1,10 @@
 from django.conf import settings
-from django.db import models
+from django.db import connection, models, transaction
 from django.utils import timezone
 
 from calibration.models.records import Record
 from calibration.settings import LoopSettings
+from calibration.statements import Prepared, columns_of
 
 
 class Kind(models.TextChoices):
@@ -48,7 +49,15 @@ class Project(models.Model):
 
     def lock(self) -> None:
         """Reload, and make the project's other writers wait until this transaction ends."""
-        self.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+        if not connection.in_atomic_block:
+            raise transaction.TransactionManagementError("A lock lasts only in a transaction.")
+        for name, value in zip(columns_of(Project), _LOCK.first(self.pk) or (), strict=True):
+            setattr(self, name, value)
+
+
+_LOCK = Prepared(
+    lambda id: Project.objects.select_for_update(no_key=True).filter(pk=id).values_list()
+)
 
 
 class ApiKey(models.Model):

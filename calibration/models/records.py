@@ -3,13 +3,13 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 from django.db import connection, models, transaction
 from django.utils import timezone
 
 from calibration.ledger.digests import digest_texts, first_hash, next_hash
+from calibration.statements import Prepared, columns_of, insert
 
 
 class ImmutableError(TypeError):
@@ -80,59 +80,63 @@ class Entry(InsertOnly):
 R = TypeVar("R", bound=Record)
 
 
+_HEAD = Prepared(
+    lambda project_id: (
+        Entry.objects.filter(project_id=project_id)
+        .order_by("-sequence")
+        .values_list("sequence", "hash")
+    )
+)
+
+
 @transaction.atomic(savepoint=False)
 def append(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) -> list[R]:
-    """Write records of one type and project, each with its `texts`, and chain them.
+    """Write records of one type and project, each with its `texts`, and chain them."""
+    if records and connection.features.has_select_for_update:  # SQLite has one writer anyway.
+        project = records[0].project
+        type(project).objects.select_for_update(no_key=True).values("pk").get(pk=project.pk)
+    return append_locked(records, texts)
 
-    Every audit record passes through here.
-    """
+
+def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) -> list[R]:
+    """`append`, for a caller that holds the project's lock. Every record passes through here."""
     if not records:
         return []
     project, kind = records[0].project, kind_of(type(records[0]))
-    if connection.features.has_select_for_update:  # SQLite has one writer at a time anyway.
-        type(project).objects.select_for_update(no_key=True).values("pk").get(pk=project.pk)
-    type(records[0]).objects.bulk_create(records)
-    by_table = defaultdict(list)
-    for rows in texts:
-        for row in rows:
-            row.salt = secrets.token_hex(16)
-            by_table[type(row)].append(row)
-    for table, rows in by_table.items():
-        table._default_manager.bulk_create(rows)
-
+    tables: dict[type, list[models.Model]] = defaultdict(list)
+    if records[0].pk is None:  # The database numbers them, and the number is hashed.
+        type(records[0]).objects.bulk_create(records)
+    else:
+        tables[type(records[0])] += records
     sequence, head = head_of(project.pk, project.name)
-    entries = []
     for record, rows in zip(records, texts or [()] * len(records), strict=True):
+        for row in rows:
+            row.pk, row.salt = record.pk, secrets.token_hex(16)
+            tables[type(row)].append(row)
         sequence += 1
         text_digest = digest_texts({kind_of(type(row)): _fields(row) for row in rows})
         head = next_hash(head, sequence, kind, _fields(record), text_digest)
-        entries.append(
-            Entry(
-                project_id=project.pk,
-                sequence=sequence,
-                kind=kind,
-                record_id=str(record.pk),
-                text_digest=text_digest,
-                hash=head,
-            )
+        entry = Entry(
+            project_id=project.pk,
+            sequence=sequence,
+            kind=kind,
+            record_id=str(record.pk),
+            text_digest=text_digest,
+            hash=head,
         )
-    Entry.objects.bulk_create(entries)
+        tables[Entry].append(entry)
+    insert(*tables.values())
     return list(records)
 
 
 def head_of(project_id: int, name: str) -> tuple[int, str]:
     """The length of the project's chain, and its last hash."""
-    entries = Entry.objects.filter(project_id=project_id).order_by("-sequence")
-    return entries.values_list("sequence", "hash").first() or (0, first_hash(name))
+    length, head = _HEAD.first(project_id) or (0, first_hash(name))
+    return length, head
 
 
 def kind_of(model: type[models.Model]) -> str:
     return str(model._meta.model_name)
-
-
-@cache
-def columns_of(model: type[models.Model]) -> list[str]:
-    return [field.attname for field in model._meta.concrete_fields]
 
 
 def _fields(row: models.Model) -> dict[str, Any]:

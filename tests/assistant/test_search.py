@@ -7,7 +7,6 @@ import pytest
 from django.db import connection
 
 from assistant.answering.records import IndexedPassage
-from assistant.answering.terms import search_terms, term_ids
 from assistant.formats.text import DocumentText
 from assistant.library import index_of, memory_index
 from assistant.models import Passage
@@ -15,38 +14,8 @@ from assistant.postgres import index as postgres
 from assistant.postgres import table
 from assistant.versions import new_document, retire_documents, store_version
 from calibration.errors import UnavailableError
+from tests.passages import places, search, store
 from tests.support import make_project
-
-EAST = np.array([1, 0], np.float32)
-
-
-def store(project, name, *texts, vectors=None):
-    document = new_document(project, name, "".join(texts).encode(), uploaded=False)
-    document.index_key = "key"
-    ends = np.cumsum([len(text) for text in texts]).tolist()
-    passages = [
-        IndexedPassage(
-            start=end - len(text),
-            end=end,
-            heading="",
-            sentences=[(0, len(text))],
-            vector=np.array([0.6, 0.8] if vectors is None else vectors[place], "<f4").tobytes(),
-            terms=term_ids(search_terms(text)).tobytes(),
-        )
-        for place, (text, end) in enumerate(zip(texts, ends, strict=True))
-    ]
-    store_version(document, DocumentText(text="".join(texts), blocks=[]), passages)
-    return document
-
-
-def search(project, question, vector=EAST, index=None):
-    index = index or index_of(project, "key")
-    return index.search(vector, search_terms(question), keyword_weight=1, limit=5)
-
-
-def places(project, question):
-    found = [Passage.objects.get(pk=hit.passage_id) for hit in search(project, question).hits]
-    return [(passage.document.name, passage.text) for passage in found]
 
 
 @pytest.fixture

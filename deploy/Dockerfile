@@ -1,0 +1,16 @@
+# Untested: no image has been built from this file. Its context is the repository's root.
+FROM python:3.11-slim AS build
+RUN python -m venv /opt/sprout
+COPY . /source
+RUN /opt/sprout/bin/pip install --no-cache-dir --constraint /source/requirements.txt /source
+
+FROM python:3.11-slim
+RUN useradd --system --create-home sprout && install -d -o sprout /models
+COPY --from=build /opt/sprout /opt/sprout
+ENV PATH=/opt/sprout/bin:$PATH SPROUT_MODEL_DIR=/models/built HF_HOME=/models/downloads
+USER sprout
+WORKDIR /home/sprout
+VOLUME /models
+EXPOSE 8000
+ENTRYPOINT ["sprout"]
+CMD ["serve", "--host", "0.0.0.0"]

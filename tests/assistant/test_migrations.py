@@ -1,0 +1,19 @@
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from assistant.models import Passage
+from tests.passages import places, store
+from tests.support import make_project
+
+
+@pytest.mark.django_db(transaction=True)
+def test_passages_stored_before_digests_are_found_after_the_upgrade():
+    project = make_project("handbook")
+    store(project, "a", "dog", "cat")
+    digests = list(Passage.objects.order_by("id").values_list("digest"))
+    connection.cursor().execute("DROP TABLE IF EXISTS assistant_search")
+    call_command("migrate", "assistant", "0001", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert list(Passage.objects.order_by("id").values_list("digest")) == digests
+    assert places(project, "cat") == [("a", "cat"), ("a", "dog")]

@@ -1,0 +1,35 @@
+import secrets
+
+import psycopg
+import pytest
+
+from scripts.services import running
+from tests.system.cluster import Cluster
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """Servers of this process's own, since tests stop them."""
+    with running() as started:
+        yield started
+
+
+@pytest.fixture
+def new_database(servers):
+    def create():
+        name = f"test_{secrets.token_hex(6)}"
+        with psycopg.connect(servers.database_url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return servers.database_url(name)
+
+    return create
+
+
+@pytest.fixture
+def cluster(servers, new_database, tmp_path):
+    servers.stop_broker()  # So that no test inherits another's tasks or counts.
+    servers.start_broker()
+    made = Cluster(tmp_path / "home", new_database(), servers.broker_url())
+    yield made
+    made.stop()
+    assert not made.home.exists(), "With servers, nothing is kept on the local disk."
