@@ -40,11 +40,14 @@ lint: install
 
 # Model outputs are cached in benchmarks/.cache, so a second run is much quicker than the first.
 BENCHMARKS ?= answering service guarantee guarantee_coverage guarantee_documents recalibration \
-	admin_pages claims claims_cost written traces truthfulqa cards cards_novelty cards_scale
+	admin_pages claims claims_cost written traces truthfulqa cards cards_novelty cards_scale \
+	haystack_peer retrieval gating million
 
 bench: install
 	$(BIN)/pip install --quiet --constraint requirements.txt -e '.[bench]'
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in $(filter gating million,$(BENCHMARKS)); do \
+		SPROUT_BENCH_SERVERS=1 $(BIN)/python -m benchmarks.$$name || exit; done
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.txt

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-import re
+import unicodedata
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
@@ -16,6 +16,11 @@ from confessions.settings import ReasoningSettings
 from confessions.traces import score_trace
 
 logger = logging.getLogger(__name__)
+
+
+def folded(text: str) -> str:
+    """The same whatever the text's case, spacing and closing mark. 10² stays apart from 102."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).strip(" .?!¿¡。？！")
 
 
 class Citation(BaseModel, frozen=True):
@@ -77,5 +82,6 @@ class Submission(Candidate, frozen=True):
         """Equal for the same draft to the same question, whatever their case and spacing."""
         if not (self.question.strip() and self.draft):
             return ""
-        texts = [re.sub(r"\s+", " ", text).strip(" .?!¿¡") for text in (self.question, self.draft)]
-        return hashlib.sha256("\0".join(texts).casefold().encode()).hexdigest()[:32]
+        return hashlib.sha256(
+            f"{folded(self.question)}\0{folded(self.draft)}".encode()
+        ).hexdigest()[:32]

@@ -5,16 +5,34 @@ The traffic is synthetic: copies of 1,000 decisions, 15% of them flagged and wai
 """
 
 import argparse
-import os
 import random
 import statistics
-import tempfile
 import time
 from datetime import timedelta
 
-import django
+from benchmarks.installation import ON_SERVERS
 
+# isort: split
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+from selectolax.lexbor import LexborHTMLParser
+
+from assistant.gating import parse_item, weigh
+from assistant.models import Query
+from assistant.projects import save_project
+from assistant.recording import record
+from assistant.settings import settings_of
 from benchmarks.common import against, print_table
+from calibration.models import Decision, Review, Source
+from calibration.queue import lease_next
+from calibration.refit import refit
+from calibration.verdicts import VerdictRequest, record_verdict
+from confessions.models import Confession
+from sprout_site.admin.visits import page_url
+from sprout_site.reporting import make_report
 
 SEEDS = 1_000
 AUDITED = 600
@@ -23,15 +41,6 @@ REPEATS = 9
 
 def make_seeds():
     """A project with real records to copy, audit labels and a Policy fitted to them."""
-    from assistant.gating import parse_item, weigh
-    from assistant.projects import save_project
-    from assistant.recording import record
-    from assistant.settings import settings_of
-    from calibration.models import Source
-    from calibration.queue import lease_next
-    from calibration.refit import refit
-    from calibration.verdicts import VerdictRequest, record_verdict
-
     project = save_project("bench", kind="external", actor="benchmark")
     settings = settings_of(project)
     items = [
@@ -55,12 +64,6 @@ def make_seeds():
 
 def grow(first: int, last: int) -> None:
     """Add copies `first` to `last` of the seeds. Each has its own id, lot and time."""
-    from django.db import connection, transaction
-    from django.utils import timezone
-
-    from assistant.models import Query
-    from calibration.models import Decision, Review
-    from confessions.models import Confession
 
     def copy(cursor, model, key, changes, params, where="TRUE"):
         columns = [field.column for field in model._meta.concrete_fields]
@@ -100,10 +103,6 @@ def grow(first: int, last: int) -> None:
 
 def pages(project) -> tuple[dict[str, str], dict[str, str]]:
     """Each page's address, and those of searches that no index serves."""
-    from calibration.models import Decision
-    from sprout_site.admin.visits import page_url
-    from sprout_site.reporting import make_report
-
     report = make_report(project).pk
     oldest = Decision.objects.filter(project=project).order_by("created_at")[100]
 
@@ -136,9 +135,6 @@ def pages(project) -> tuple[dict[str, str], dict[str, str]]:
 
 def measure(client, url: str, repeats: int) -> tuple[int, float]:
     """The page's queries, and its median time."""
-    from django.db import connection
-    from django.test.utils import CaptureQueriesContext
-
     assert client.get(url).status_code == 200, url
     times = []
     for _ in range(repeats):
@@ -151,10 +147,6 @@ def measure(client, url: str, repeats: int) -> tuple[int, float]:
 
 def measure_verdicts(client, project) -> float:
     """The median time from a verdict to the next item, which is drawn afresh."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    from sprout_site.admin.visits import page_url
-
     page, times = client.get(page_url(project, "review")), []
     for _ in range(3 * REPEATS):
         ticket = LexborHTMLParser(page.text).css_first("[name=ticket]").attributes["value"]
@@ -166,12 +158,6 @@ def measure_verdicts(client, project) -> float:
 
 
 def run(sizes: tuple[int, int]) -> None:
-    from django.contrib.auth.models import User
-    from django.test import Client
-
-    from sprout_site.database import prepare_database
-
-    prepare_database()
     project, client = make_seeds(), Client(SERVER_NAME="localhost")
     client.force_login(User.objects.create_superuser("benchmark"))
     results, copies = [], 1
@@ -199,11 +185,9 @@ def main() -> None:
     parser.add_argument("--decisions", type=int, default=1_000_000)
     sizes = (10_000, parser.parse_args().decisions)
     random.seed(0)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.pop("DATABASE_URL", None)
-        os.environ.update(SPROUT_HOME=home, DJANGO_SETTINGS_MODULE="sprout_site.settings")
-        django.setup()
-        run(sizes)
+    if ON_SERVERS:
+        parser.error("The decisions are copied with SQLite's own SQL.")
+    run(sizes)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """The most-asked questions that got no answer. Reports keep their ids, and never their text."""
 
-import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
 
 from assistant.models import Query
+from assistant.submissions import folded
 from calibration.models import Action, Project
 from calibration.reports.schema import Unanswered
 from calibration.reports.traffic import live_decisions
@@ -23,16 +23,16 @@ def most_asked(project: Project, since: datetime, until: datetime) -> list[Unans
     decisions = live_decisions(project, since, until)
     asked = decisions.filter(action=Action.ABSTAIN, reason__in=REASONS, query__question__gt="")
     questions = asked.values_list("query__question", flat=True).iterator()
-    candidates = _frequent(map(_fold, questions))
+    candidates = _frequent(map(folded, questions))
 
     counts: Counter[str] = Counter()
     newest: dict[str, deque[UUID]] = defaultdict(lambda: deque(maxlen=IDS_KEPT))
     rows = asked.order_by("created_at", "id").values_list("id", "query__question")
     for decision_id, question in rows.iterator():
-        if (folded := _fold(question)) in candidates:
-            counts[folded] += 1
-            newest[folded].appendleft(decision_id)
-    top = sorted(counts, key=lambda folded: (counts[folded], newest[folded][0]), reverse=True)
+        if (key := folded(question)) in candidates:
+            counts[key] += 1
+            newest[key].appendleft(decision_id)
+    top = sorted(counts, key=lambda key: (counts[key], newest[key][0]), reverse=True)
     return [Unanswered(count=counts[key], decision_ids=list(newest[key])) for key in top[:SHOWN]]
 
 
@@ -56,8 +56,3 @@ def _frequent(keys: Iterable[str]) -> set[str]:
         else:
             counts[key] += 1
     return set(counts)
-
-
-def _fold(question: str) -> str:
-    """The same for one question, whatever its case, spacing and closing mark."""
-    return " ".join(unicodedata.normalize("NFKC", question).casefold().split()).strip(" .?!¿¡。")

@@ -33,10 +33,10 @@ class Installation:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    def start(self, *arguments, stderr=None, **env):
+    def start(self, *arguments, command="serve", stderr=None, **env):
         """Start `sprout serve` on a free port, in a process group of its own."""
         self.server = subprocess.Popen(
-            [SPROUT, "serve", "--port", "0", "--json", *arguments],
+            [SPROUT, command, "--port", "0", "--json", *arguments],
             env=self.env | env,
             stdout=subprocess.PIPE,
             stderr=stderr,

@@ -2,9 +2,11 @@
 
 import doctest
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
+import httpx
 import pytest
 from django.core.management import get_commands
 
@@ -34,6 +36,35 @@ def test_the_tutorial_runs_as_printed(installation, tmp_path):
         assert doctest.OutputChecker().check_output(expected, done.stdout, doctest.ELLIPSIS), (
             done.stdout
         )
+
+
+def readme_commands(starting):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    commands = [shlex.split(line, comments=True) for line in "".join(blocks).splitlines()]
+    assert {command[0] for command in commands} == {"make", ".venv/bin/sprout"}
+    return [command[1:] for command in commands if command[0] == starting]
+
+
+@pytest.mark.models
+def test_the_readmes_commands_answer_its_question(installation, write):
+    write("path/to/your/files/leave.md", "Staff get 27 days of paid leave in each year.")
+    *_, asked = done = [installation.run(*words) for words in readme_commands(".venv/bin/sprout")]
+    assert [run.returncode for run in done] == [0, 0]
+    assert asked.stdout.startswith("27")
+
+
+@pytest.mark.system
+def test_the_readmes_demo_ends_in_a_login_that_works(installation):
+    assert readme_commands("make") == [["demo"], ["test"]]
+    recipe = subprocess.check_output(["make", "-sn", "demo"], cwd=ROOT, text=True).split()
+    assert recipe[-2] == ".venv/bin/sprout"
+    started = installation.serve(command=recipe[-1])
+    with httpx.Client(base_url=started["address"], trust_env=False, timeout=120) as browser:
+        token = browser.get("/admin/login/").cookies["csrftoken"]
+        form = started["login"] | {"csrfmiddlewaretoken": token}
+        overview = browser.post("/admin/login/", data=form, follow_redirects=True).text
+    assert "/admin/projects/demo/" in overview
+    assert installation.json("ledger", "demo", "verify")["records"] > 1600
 
 
 def test_every_command_and_setting_is_documented():

@@ -1,15 +1,14 @@
-import json
-
 import pytest
 import time_machine
 from django.db import OperationalError
 from django.test import Client
 
 from assistant.models import Query
+from assistant.uploads import accept_upload
 from calibration.access import revoke_key
 from calibration.limits import limits
-from calibration.models import ApiKey, Decision, Verdict
-from confessions.models import Confession
+from calibration.models import Alert, ApiKey, Decision, Verdict
+from sprout_site.reporting import make_report
 from tests.support import Api, at_once, gate, judge, make_project
 
 ITEM = {"question": "What is six times seven?", "answer": "42", "confidence": 0.9}
@@ -25,11 +24,13 @@ ROUTES = [
     ("get", "policies", EVERYONE),
     ("get", "documents", {"app", "auditor"}),
     ("post", "documents", {"app", "auditor"}),
-    ("get", "documents/1", {"app", "auditor"}),
-    ("delete", "documents/1", {"app", "auditor"}),
+    ("get", "documents/{number}", {"app", "auditor"}),
+    ("delete", "documents/{number}", {"app", "auditor"}),
     ("post", "erase", {"auditor"}),
     ("get", "reports", {"auditor"}),
+    ("get", "reports/{number}", {"auditor"}),
     ("get", "alerts", {"auditor"}),
+    ("post", "alerts/{number}/acknowledge", {"auditor"}),
 ]
 
 
@@ -39,9 +40,17 @@ def detail(response, status):
     return response.json()["detail"]
 
 
+def test_every_route_is_accounted_for(client):
+    paths = client.get("/api/schema").json()["paths"]
+    assert {(method, path) for path in paths for method in paths[path]} == {
+        (method, "/api/v1/projects/{name}/" + route.replace("{number}", "{id}"))
+        for method, route, _ in ROUTES
+    }
+
+
 @pytest.mark.parametrize(("method", "route", "roles"), ROUTES)
 def test_a_route_opens_only_to_its_roles_and_its_project(external, method, route, roles):
-    route = route.format(id=gate(external, 0.9)[0].id)
+    route = route.format(id=gate(external, 0.9)[0].id, number=1)
     statuses = {role: getattr(Api(external, role), method)(route).status_code for role in EVERYONE}
     assert {role for role, status in statuses.items() if status != 403} == roles
     assert max(statuses.values()) < 500
@@ -58,6 +67,19 @@ def test_another_projects_decision_is_not_found(external):
     api = Api(external, "auditor")
     detail(api.get(f"decisions/{theirs.id}"), 404)
     detail(api.post(f"decisions/{theirs.id}/verdicts", {"verdict": "correct"}), 404)
+
+
+def test_another_projects_report_alert_and_document_are_not_found(documents):
+    other = make_project("other")
+    alert = Alert.objects.create(project=other, kind="ece")
+    document = accept_upload(other, "a.txt", b"Text.")
+    api = Api(documents, "auditor")
+    detail(api.get(f"reports/{make_report(other).pk}"), 404)
+    detail(api.post(f"alerts/{alert.pk}/acknowledge"), 404)
+    detail(api.get(f"documents/{document.pk}"), 404)
+    detail(api.delete(f"documents/{document.pk}"), 404)
+    for route in ("reports", "alerts", "documents"):
+        assert api.get(route).json()["results"] == []
 
 
 def test_keys_are_stored_hashed_and_can_be_revoked(external, run):
@@ -132,7 +154,7 @@ def test_if_the_record_cannot_be_written_no_answer_goes_out(external, monkeypatc
     def fail(*arguments):
         raise OperationalError("disk full")
 
-    monkeypatch.setattr(Confession.objects, "bulk_create", fail)
+    monkeypatch.setattr("calibration.deciding.insert", fail)  # The last write of all.
     detail(Api(external).post("gate", ITEM), 503)
     assert (Decision.objects.count(), Query.objects.count()) == (0, 0)
 
@@ -232,13 +254,10 @@ def test_a_trailing_slash_is_a_problem_detail(external):
     assert "trailing slash" in detail(Api(external).get("policy/"), 404)
 
 
-def test_the_schema_is_valid_and_lists_every_route(client, db, tmp_path):
+def test_the_schema_is_valid_and_its_page_calls_no_other_host(client, db, tmp_path):
     from django.core.management import call_command
 
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema")
-    paths = json.loads(client.get("/api/schema").content)["paths"]
-    for method, route, _ in ROUTES:
-        assert method in paths["/api/v1/projects/{name}/" + route.replace("1", "{id}")]
     assert b"//cdn" not in client.get("/api/docs").content
 
 

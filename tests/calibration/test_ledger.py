@@ -68,6 +68,17 @@ def test_the_database_itself_refuses_changes(decisions, statement):
                 cursor.execute(statement.format(model._meta.db_table))
 
 
+@pytest.mark.parametrize(("id", "sequence"), [("id", "99"), ("id + 1000", "sequence")])
+def test_an_insert_cannot_replace_a_record(decisions, id, sequence):
+    row = f"{id}, project_id, {sequence}, kind, record_id, '', '' FROM calibration_entry LIMIT 1"
+    into = "INTO calibration_entry (id, project_id, sequence, kind, record_id, text_digest, hash)"
+    statement = f"REPLACE {into} SELECT {row}"
+    if connection.vendor == "postgresql":
+        statement = f"INSERT {into} SELECT {row} ON CONFLICT (id) DO UPDATE SET hash = ''"
+    with pytest.raises(IntegrityError, match="append-only"), transaction.atomic():
+        connection.cursor().execute(statement)
+
+
 @pytest.mark.parametrize(
     ("statement", "problem"),
     [

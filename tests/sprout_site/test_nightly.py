@@ -145,7 +145,6 @@ def test_a_failure_alerts_once_backs_off_and_stops_no_other(
 
 
 def test_a_real_worker_and_beat_run_the_night(installation):
-    installation.env.pop("CELERY_BROKER_URL", None)
     installation.serve()
     installation.json("project", "bot", "--kind", "external")
 
