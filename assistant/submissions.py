@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import unicodedata
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
@@ -19,8 +18,8 @@ logger = logging.getLogger(__name__)
 
 
 def folded(text: str) -> str:
-    """The same whatever the text's case, spacing and closing mark. 10² stays apart from 102."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).strip(" .?!¿¡。？！")
+    """The same whatever the text's case, spacing and closing mark. Stored digests depend on it."""
+    return " ".join(text.split()).strip(" .?!¿¡").casefold()
 
 
 class Citation(BaseModel, frozen=True):

@@ -73,7 +73,9 @@ def _outage_tolerated() -> Iterator[None]:
 @cache
 def _redis(url: str) -> Redis:
     return Redis.from_url(
-        url,
+        url.replace("=CERT_REQUIRED", "=required").replace(
+            "=CERT_NONE", "=none"
+        ),  # Celery's words.
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),

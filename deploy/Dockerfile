@@ -5,12 +5,14 @@ COPY . /source
 RUN /opt/sprout/bin/pip install --no-cache-dir --constraint /source/requirements.txt /source
 
 FROM python:3.11-slim
-RUN useradd --system --create-home sprout && install -d -o sprout /models
+RUN useradd --system --create-home sprout && install -d -o sprout -m 700 /models /data
 COPY --from=build /opt/sprout /opt/sprout
-ENV PATH=/opt/sprout/bin:$PATH SPROUT_MODEL_DIR=/models/built HF_HOME=/models/downloads
+ENV PATH=/opt/sprout/bin:$PATH SPROUT_HOME=/data
+ENV SPROUT_MODEL_DIR=/models/built HF_HOME=/models/downloads
 USER sprout
 WORKDIR /home/sprout
-VOLUME /models
+# /data holds the ledger and the secret key, unless servers and a key are given.
+VOLUME /models /data
 EXPOSE 8000
 ENTRYPOINT ["sprout"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -3,7 +3,7 @@
 #   (umask 077; for name in POSTGRES_PASSWORD SPROUT_SECRET_KEY; do
 #     echo "$name=$(openssl rand -hex 32)"; done > .env)
 #   docker compose up --build --detach --scale worker=2
-#   docker compose logs web    # shows the first login
+#   docker compose logs web    # shows the first login: change its password
 #
 # Put a TLS proxy in front of port 8000, and add SPROUT_HTTPS and SPROUT_ALLOWED_HOSTS to .env.
 name: sprout

@@ -46,6 +46,9 @@ def use_pool() -> None:
     database = settings.DATABASES["default"]
     if database["ENGINE"].endswith("postgresql"):
         database["CONN_MAX_AGE"] = 0
+        # As on SQLite. One project's long lock must not hold every thread for good.
+        options = database["OPTIONS"]["options"]
+        database["OPTIONS"]["options"] = options and f"-c lock_timeout=30s {options}"
         database["OPTIONS"]["pool"] = {
             "min_size": 1,
             "max_size": settings.SPROUT_POOL_SIZE,

@@ -1,4 +1,4 @@
-"""Giving each request an id, a line in the log and a place in the metrics."""
+"""Giving each request an id, a line in the log and a place in the metrics; and probes."""
 
 import logging
 import re
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from http import HTTPMethod
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
 from prometheus_client import Histogram
 
 from sprout_site.logs import request_id
@@ -40,6 +41,19 @@ def observe(respond: View) -> View:
             request_id.reset(outer)
 
     return observed
+
+
+def answer_probes(respond: View) -> View:
+    """Monitors call each server by its own address, which is no allowed host and has no TLS."""
+
+    def answered(request: HttpRequest) -> HttpResponse:
+        if request.path_info[1:] not in _POLLED:
+            return respond(request)
+        request.resolver_match = resolve(request.path_info)
+        view: View = request.resolver_match.func
+        return view(request)
+
+    return answered
 
 
 def _note(request: HttpRequest, status: int, seconds: float) -> None:

@@ -31,13 +31,25 @@ class Move(BaseModel):
 
 
 def move_from(path: Path, *, despite_faults: bool = False) -> Move:
-    """Keep the copy only if every ledger in it verifies. The file is left as it was."""
+    """Keep the copy only if every ledger in it verifies. The file then takes no new records."""
     if connection.vendor != "postgresql":
         raise InputError("Set DATABASE_URL to the PostgreSQL database to move to.")
     models = [
         model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy
     ]
-    with _alone_with(path), transaction.atomic():
+    with _alone_with(path):
+        move = _copy_and_verify(models, despite_faults)
+        if move.moved:  # Or a server that was idle, or a forgotten DATABASE_URL, would fork it.
+            for table in ("calibration_entry", "assistant_document"):
+                connections[_SOURCE].cursor().execute(
+                    f"CREATE TRIGGER IF NOT EXISTS {table}_moved BEFORE INSERT ON {table} BEGIN "
+                    "SELECT RAISE(ABORT, 'It was moved to PostgreSQL. Set DATABASE_URL.'); END"
+                )
+    return move
+
+
+def _copy_and_verify(models: list[type[Model]], despite_faults: bool) -> Move:
+    with transaction.atomic():
         cursor = connection.cursor()
         cursor.execute("LOCK TABLE calibration_project, auth_user IN EXCLUSIVE MODE")
         if Project.objects.exists() or User.objects.exists():

@@ -1,5 +1,6 @@
 """Django's settings, derived from the environment. docs/settings.md lists the variables."""
 
+import ssl
 from typing import Any
 
 import dj_database_url
@@ -23,7 +24,6 @@ ALLOWED_HOSTS = [host.strip() for host in _env.allowed_hosts.split(",")]
 if _env.https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^livez$", r"^readyz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -46,6 +46,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "sprout_site.middleware.observe",
+    "sprout_site.middleware.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -120,9 +121,16 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
-else:  # A server that has vanished is noticed in seconds, not hours.
-    _patience = {"connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
-    _database["OPTIONS"] = _patience | _database.get("OPTIONS", {})
+else:  # Each end notices within a minute that the other has vanished, perhaps holding a lock.
+    _alive = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    _database["OPTIONS"] = {
+        **_alive,
+        "connect_timeout": 5,
+        "tcp_user_timeout": 60_000,
+        "options": " ".join(f"-c tcp_{name}={value}" for name, value in _alive.items())
+        + " -c tcp_user_timeout=60000",
+        **_database.get("OPTIONS", {}),
+    }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 CELERY_BROKER_URL = _env.broker_url or "filesystem://localhost"
@@ -132,6 +140,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
     "socket_timeout": 2,
     "socket_connect_timeout": 2,
 }
+if CELERY_BROKER_URL.startswith("rediss:"):  # Celery would otherwise accept any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 if CELERY_BROKER_URL.startswith("filesystem:"):

@@ -1,5 +1,6 @@
 """The most-asked questions that got no answer. Reports keep their ids, and never their text."""
 
+import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -23,13 +24,13 @@ def most_asked(project: Project, since: datetime, until: datetime) -> list[Unans
     decisions = live_decisions(project, since, until)
     asked = decisions.filter(action=Action.ABSTAIN, reason__in=REASONS, query__question__gt="")
     questions = asked.values_list("query__question", flat=True).iterator()
-    candidates = _frequent(map(folded, questions))
+    candidates = _frequent(map(_key, questions))
 
     counts: Counter[str] = Counter()
     newest: dict[str, deque[UUID]] = defaultdict(lambda: deque(maxlen=IDS_KEPT))
     rows = asked.order_by("created_at", "id").values_list("id", "query__question")
     for decision_id, question in rows.iterator():
-        if (key := folded(question)) in candidates:
+        if (key := _key(question)) in candidates:
             counts[key] += 1
             newest[key].appendleft(decision_id)
     top = sorted(counts, key=lambda key: (counts[key], newest[key][0]), reverse=True)
@@ -45,6 +46,10 @@ def with_text(unanswered: Sequence[Unanswered]) -> list[Unanswered]:
         )
         for found in unanswered
     ]
+
+
+def _key(question: str) -> str:
+    return folded(unicodedata.normalize("NFKC", question).replace("。", "."))
 
 
 def _frequent(keys: Iterable[str]) -> set[str]:

@@ -1,8 +1,10 @@
 """Health checks, metrics, and the errors that never reach a route."""
 
+import sys
+
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.db import Error
+from django.db import Error, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views import defaults
@@ -51,6 +53,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        message = "The database is unavailable. Try again."
+        return HttpResponse(message, status=503, content_type="text/plain")
     if request.path.startswith("/api/"):
         return problem(500, "Sprout failed. The server's log has the cause.")
     return defaults.server_error(request)

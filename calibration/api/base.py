@@ -90,7 +90,9 @@ class ProjectView(APIView):
             return store(prepare())
         token = hashlib.sha256(header.encode()).hexdigest()
         described = json.dumps([self.request.path, content], sort_keys=True)
-        request = salted_hmac(token, described, algorithm="sha256").hexdigest()
+        # Keyed by what the caller alone keeps, so it hides the body and is alike on every machine.
+        secret = self.request.headers["Authorization"].split()[-1]
+        request = salted_hmac(token, described, secret, algorithm="sha256").hexdigest()
 
         receipt = Receipt.objects.filter(api_key=self.key, token=token).first()
         if receipt is None:

@@ -159,6 +159,13 @@ def test_if_the_record_cannot_be_written_no_answer_goes_out(external, monkeypatc
     assert (Decision.objects.count(), Query.objects.count()) == (0, 0)
 
 
+def test_a_repeat_is_known_on_a_machine_with_another_secret_key(external, settings):
+    api, header = Api(external), {"Idempotency-Key": "one"}
+    first = api.post("gate", ITEM, **header).json()
+    settings.SECRET_KEY = "another"
+    assert api.post("gate", ITEM, **header).json() == first
+
+
 def test_a_repeated_idempotency_key_returns_the_first_result(external):
     api, once = Api(external), {"Idempotency-Key": "abc"}
     first = api.post("gate", [ITEM, ITEM | {"confidence": 0.6}], **once).json()

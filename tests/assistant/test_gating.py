@@ -1,7 +1,10 @@
+import hashlib
+
 import pytest
 from django.core.management import CommandError
 
 from assistant.agreement import sample_agreement
+from assistant.submissions import Submission
 from calibration.labels import fair_sample
 from calibration.models import Decision, Origin, Source, Verdict
 from tests.support import gate, judge, make_project
@@ -132,3 +135,8 @@ def test_one_bad_confidence_stops_the_whole_import(external, run, write, bad):
 def test_learning_from_a_log_without_labels_is_refused(external, run, write):
     with pytest.raises(CommandError, match="needs labels"):
         run("import_log", "bot", write("log.csv", "confidence,model\n0.9,a\n"), "--learn")
+
+
+def test_a_stored_digest_is_of_the_folded_question_and_draft():
+    submission = Submission(question=" ¿Dónde  ESTÁ? ", draft="料金は？")
+    assert submission.digest == hashlib.sha256("dónde está\0料金は？".encode()).hexdigest()[:32]

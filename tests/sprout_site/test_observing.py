@@ -58,6 +58,13 @@ def test_a_failure_is_logged_under_the_requests_id(external, log, monkeypatch):
     assert "OperationalError: gone" in lines[0]["exc_info"]
 
 
+def test_probes_answer_at_any_address_and_nothing_else_does(db, client, settings):
+    settings.SECURE_SSL_REDIRECT, settings.SPROUT_METRICS_TOKEN = True, "token"
+    headers = {"Host": "web-1:8000", "Authorization": "Bearer token"}
+    routes = ["/livez", "/readyz", "/metrics", "/api/schema"]
+    assert [client.get(at, headers=headers).status_code for at in routes] == [200, 200, 200, 400]
+
+
 def test_metrics_need_their_own_token(external, client, settings):
     assert client.get("/metrics", headers={"Authorization": "Bearer "}).status_code == 404
     settings.SPROUT_METRICS_TOKEN = "token"

@@ -59,10 +59,9 @@ def test_while_postgresql_is_down_no_answer_goes_out_and_then_all_resumes(cluste
         try:
             refused = api.post("gate", json={"answer": "42", "confidence": 0.9})
             assert (refused.status_code, "42" in refused.text) == (503, False)
-            assert [api.get(f"{address}/{at}").status_code for at in ("livez", "readyz")] == [
-                200,
-                503,
-            ]
+            api.cookies["sessionid"] = "a" * 32
+            for page, status in {"livez": 200, "readyz": 503, "admin/": 503}.items():
+                assert api.get(f"{address}/{page}").status_code == status
         finally:
             servers.start_postgres()
         load.advance()

@@ -104,3 +104,4 @@ def test_a_move_to_postgresql_is_whole_or_nothing(installation, cluster, write, 
     assert cluster.sql("SELECT count(*) FROM assistant_search") == [(1,)]
     assert_whole(cluster, before, *kept)
     assert contents(installation) == before
+    assert "moved to PostgreSQL" in installation.run("apikey", "bot").stderr

@@ -4,6 +4,7 @@ from django.core.management.base import CommandParser
 
 from calibration.command import SproutCommand
 from calibration.errors import InputError
+from sprout_site.environment import Environment
 from sprout_site.serving import CELERY_COMMANDS, address_of, first_login, listen, serve, web_command
 
 PARTS = ["web", *CELERY_COMMANDS]
@@ -23,6 +24,8 @@ class Command(SproutCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["processes"] < 1:
             raise InputError("--processes is a whole number from 1 up.")
+        if options["only"] and not Environment().secret_key:
+            self.tell("If other machines run the other parts, give all one SPROUT_SECRET_KEY.")
         parts = options["only"] or PARTS
         commands = {name: command for name, command in CELERY_COMMANDS.items() if name in parts}
         if "web" not in parts:
