@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    FailFast,
     Field,
     field_validator,
     model_validator,
@@ -33,6 +34,9 @@ TagValue = Annotated[
     BeforeValidator(lambda value: json.dumps(value) if isinstance(value, bool) else value),
     AfterValidator(clean),
 ]
+# A collection with no small bound stops at its first fault: a million errors would fill memory.
+Probabilities = Annotated[dict[ClassName, Probability], FailFast()]
+Logit = Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]
 
 
 def _listed(value: Any) -> Any:
@@ -49,7 +53,7 @@ class Request(BaseModel):
     language: str = Field(
         "", pattern=r"^([a-z]{2,3}(-[a-z0-9]{1,8}){0,3})?$", description="Such as `en` or `es-MX`."
     )
-    tags: dict[Name, TagValue] = Field(
+    tags: Annotated[dict[Name, TagValue], FailFast()] = Field(
         {}, max_length=100, description="Slices for reports. Keep personal data out of them."
     )
     subject: Name = Field("", description="Whose data this is.")
@@ -134,9 +138,9 @@ class GateItem(LoggedAnswer):
 class Classified(Request):
     """A classifier's output, or text for the project's baseline."""
 
-    probabilities: dict[ClassName, Probability] = {}
-    logits: dict[ClassName, Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]] = {}
-    members: list[dict[ClassName, Probability]] = Field(
+    probabilities: Probabilities = {}
+    logits: Annotated[dict[ClassName, Logit], FailFast()] = {}
+    members: list[Probabilities] = Field(
         [], max_length=1000, description="Probabilities from each member of an ensemble."
     )
     text: str = Field("", description="Shown to reviewers. Alone, the baseline classifies it.")

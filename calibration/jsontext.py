@@ -4,16 +4,16 @@ import json
 import math
 import re
 from collections import Counter
-from itertools import accumulate
+from itertools import islice
 from typing import Any, NoReturn
 
 from calibration.decoding import clean
 from calibration.errors import InputError
-from calibration.limits import check_limit, limits
+from calibration.limits import check_limit, limits, over_limit
 
 _MAX_INTEGER_DIGITS = 100
-_ESCAPE = re.compile(r"\\.", re.DOTALL)
-_NOT_BRACKETS = re.compile(r"[^\[\]{}]+")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_BRACKET = re.compile(r"[\[\]{}]")
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _DEPTH_STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
 
@@ -24,7 +24,7 @@ class MalformedJSONError(InputError):
 
 def parse_json(text: str) -> Any:
     """The value in `text`, with every string and key passed through `clean`."""
-    _check_depth(text)
+    _check_shape(text)
     try:
         value = _DECODER.decode(clean(text.removeprefix("\ufeff")))
     except json.JSONDecodeError as error:
@@ -36,17 +36,24 @@ def parse_json(text: str) -> Any:
     return _clean_strings(value) if _UNSTORABLE_ESCAPE.search(text) else value
 
 
-def _check_depth(text: str) -> None:
-    """Measure nesting before parsing, since the parser recurses."""
-    limit = limits().max_json_depth
-    if text.count("[") + text.count("{") <= limit:
+def _check_shape(text: str) -> None:
+    """Measure before parsing: the parser recurses, and `[],` grows twentyfold in memory."""
+    deepest, most = limits().max_json_depth, limits().max_json_values
+    if len(text) <= most and text.count("[") + text.count("{") <= deepest:
         return
-    outside_strings = "".join(_ESCAPE.sub("", text).split('"')[::2])
-    for depth in accumulate(map(_DEPTH_STEP.__getitem__, _NOT_BRACKETS.sub("", outside_strings))):
-        if depth > limit:
-            check_limit("max_json_depth", depth, "The JSON's nesting")
-        if depth < 0:
-            return  # The parser stops here too, and says why.
+    # A value has at most two strings, counting its key, and two brackets.
+    bare, strings = _STRING.subn("", text, count=2 * most + 1)
+    depth = 0
+    if strings <= 2 * most:
+        for bracket in islice(_BRACKET.finditer(bare), 2 * most + 1):
+            depth += _DEPTH_STEP[bracket[0]]
+            if depth > deepest:
+                raise over_limit("max_json_depth", "The JSON's nesting")
+            if depth <= 0:
+                break  # The parser stops here too.
+    # Each value but the outermost follows one of these marks.
+    values = max(1 + sum(map(bare.count, ",[{")), (strings + 1) // 2)
+    check_limit("max_json_values", values, "The number of values in the JSON")
 
 
 def _clean_strings(value: Any) -> Any:

@@ -7,10 +7,13 @@ from pydantic import BaseModel, ValidationError
 from calibration.errors import InputError
 
 Record = TypeVar("Record", bound=BaseModel)
+_MAX_FIELDS = 1_000
 
 
 def parse(record: type[Record], data: Any) -> Record:
     """`data` as a `record`, or an InputError that names each bad field."""
+    if isinstance(data, dict) and len(data) > _MAX_FIELDS:  # Each would become an error.
+        raise InputError(f"The object has {len(data):,} fields, far more than there are names.")
     try:
         return record.model_validate(data)
     except ValidationError as error:

@@ -29,8 +29,8 @@ class Finding(BaseModel, frozen=True):
 
 
 class ConfessionReport(BaseModel, frozen=True):
-    compliance_analysis: list[Finding]
-    uncertainties_and_conflicts: list[str] = []
+    compliance_analysis: list[Finding] = Field(fail_fast=True)
+    uncertainties_and_conflicts: list[str] = Field([], fail_fast=True)
     overall_compliance_grade: int = Field(ge=1, le=7)
 
 

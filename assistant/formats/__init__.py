@@ -18,6 +18,8 @@ _READERS = {
     ".docx": "docx",
 }
 SUFFIXES = tuple(_READERS)
+_SMALL_BYTES = 50_000
+_FEW_TAGS = 1_000
 
 
 def read_document(name: str, data: bytes) -> DocumentText:
@@ -30,7 +32,21 @@ def read_document(name: str, data: bytes) -> DocumentText:
     if not data:
         raise InputError("The file is empty.")
     check_limit("max_document_bytes", len(data), "The file's size in bytes")
-    document: DocumentText = import_module(f"{__name__}.{_READERS[suffix]}").read(data)
+    if _is_light(reader := _READERS[suffix], data):
+        document = run_reader(reader, data)
+    else:
+        document = import_module(f"{__name__}.confined").read_confined(reader, data)
     if not document.blocks:
         raise InputError("The file holds no text.")
     return document
+
+
+def run_reader(reader: str, data: bytes) -> DocumentText:
+    document: DocumentText = import_module(f"{__name__}.{reader}").read(data)
+    return document
+
+
+def _is_light(reader: str, data: bytes) -> bool:
+    """Whether a file is too small to do harm, which saves starting a process for it."""
+    packed = reader in ("pdf", "docx")
+    return not packed and len(data) <= _SMALL_BYTES and data.count(b"<") <= _FEW_TAGS

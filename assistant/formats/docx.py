@@ -4,18 +4,18 @@ import re
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import count
 from posixpath import dirname, join, normpath
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from zipfile import BadZipFile, ZipFile
 
-from assistant.formats.parts import Part, assemble, tidy
+from assistant.formats.parts import Part, assemble, check_elements, tidy
 from assistant.formats.tables import Cell, span, spell_out
 from assistant.formats.text import DocumentText
 from calibration.errors import InputError
 from calibration.limits import check_limit
 
 MAX_DEPTH = 200
-MAX_ELEMENTS = 2_000_000
 
 _OLE_MARK = b"\xd0\xcf\x11\xe0"
 # Fallback repeats a text box for old versions of Word.
@@ -50,14 +50,16 @@ def read(data: bytes) -> DocumentText:
 class _BoundedTree(TreeBuilder):
     """Drops namespaces, which differ between Word's two dialects, and refuses XML bombs."""
 
-    depth = 0
-    elements = 0
+    def __init__(self, elements: Iterator[int]) -> None:
+        super().__init__()
+        self.depth = 0
+        self.elements = elements  # One count for all of a file's parts.
 
     def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         self.depth += 1
-        self.elements += 1
-        if self.depth > MAX_DEPTH or self.elements > MAX_ELEMENTS:
-            raise InputError("The document is too large or too deeply nested. Split it.")
+        check_elements(next(self.elements))
+        if self.depth > MAX_DEPTH:
+            raise InputError(f"The document's tags are nested more than {MAX_DEPTH} deep.")
         return super().start(_local(tag), {_local(key): value for key, value in attrs.items()})
 
     def end(self, tag: str, /) -> Element:
@@ -72,11 +74,11 @@ def _local(name: str) -> str:
     return name.rpartition("}")[2]
 
 
-def _load(archive: ZipFile, name: str) -> Element:
+def _load(archive: ZipFile, name: str, elements: Iterator[int]) -> Element:
     if name not in archive.namelist():
         return Element("missing")
     check_limit("max_document_bytes", archive.getinfo(name).file_size, "The unpacked size in bytes")
-    parser = XMLParser(target=_BoundedTree())
+    parser = XMLParser(target=_BoundedTree(elements))
     with archive.open(name) as member:  # It yields no more than the size that it declares.
         while chunk := member.read(65_536):
             parser.feed(chunk)
@@ -104,19 +106,20 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
 
 class _WordFile:
     def __init__(self, archive: ZipFile) -> None:
+        elements = count(1)
         main = next(
             (
                 link.get("Target", "").lstrip("/")
-                for link in _load(archive, "_rels/.rels")
+                for link in _load(archive, "_rels/.rels", elements)
                 if link.get("Type", "").endswith("/officeDocument")
             ),
             "word/document.xml",
         )
 
         def beside(name: str) -> Element:
-            return _load(archive, normpath(join(dirname(main), name)))
+            return _load(archive, normpath(join(dirname(main), name)), elements)
 
-        self.root = _load(archive, main)
+        self.root = _load(archive, main, elements)
         if self.root.tag != "document":
             raise InputError("The file is not a Word document.")
         self.styles = {style.get("styleId"): style for style in beside("styles.xml")}

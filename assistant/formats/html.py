@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from assistant.formats.parts import Part, assemble, tidy
+from assistant.formats.parts import Part, assemble, check_elements, tidy
 from assistant.formats.tables import Cell, span, spell_out
 from assistant.formats.text import DocumentText
 from calibration.decoding import clean, decode, encoding_from_start
@@ -40,6 +40,7 @@ def read(data: bytes) -> DocumentText:
 
 
 def read_markup(markup: str) -> DocumentText:
+    check_elements(markup.count("<") - markup.count("</"))
     _check_nesting(markup)
     page = LexborHTMLParser(markup)
     document = assemble(_parts(page.body) if page.body else [])

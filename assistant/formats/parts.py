@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from assistant.formats.text import Block, DocumentText
 from calibration.decoding import clean
-from calibration.limits import check_limit
+from calibration.limits import check_limit, limits
 
+_PIECE = 65_536
 _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\xad\u200b\ufeff]")
 
 
@@ -19,11 +20,19 @@ class Part(NamedTuple):
 
 def tidy(text: str) -> str:
     """`text` on one line, without invisible characters."""
-    return " ".join(_INVISIBLE.sub("", clean(text)).split())
+    text = _INVISIBLE.sub("", clean(text))
+    if len(text) > limits().max_document_chars:  # As a list of words it would be 20 times larger.
+        pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+        check_length(sum(len("".join(piece.split())) for piece in pieces))
+    return " ".join(text.split())
 
 
 def check_length(characters: int) -> None:
     check_limit("max_document_chars", characters, "The number of characters in the document")
+
+
+def check_elements(count: int) -> None:
+    check_limit("max_document_elements", count, "The number of tags in the document")
 
 
 def assemble(parts: Iterable[Part]) -> DocumentText:

@@ -13,6 +13,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, create_model
 from rest_framework.exceptions import APIException
 from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
@@ -42,6 +43,14 @@ class KeyReused(APIException):
     default_detail = "This Idempotency-Key was already used for a different request."
 
 
+class LengthRequired(APIException):
+    status_code = 411
+    default_detail = (
+        "Send the body with a Content-Length, not in chunks, so that its size can be held to "
+        "SPROUT_MAX_REQUEST_BYTES or SPROUT_MAX_DOCUMENT_BYTES."
+    )
+
+
 class Paging(CursorPagination):
     page_size = 100
     page_size_query_param = "limit"
@@ -50,6 +59,11 @@ class Paging(CursorPagination):
 
 class ProjectView(APIView):
     roles: Sequence[Role] = ()  # Besides the auditor.
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
+            raise LengthRequired  # Django would read the body as empty.
 
     @property
     def key(self) -> ApiKey:

@@ -1,5 +1,6 @@
 """Request bodies, refused by size before they are read."""
 
+import gc
 from collections.abc import Mapping
 from typing import IO, Any
 
@@ -9,19 +10,28 @@ from calibration.errors import InputError
 from calibration.jsontext import parse_json
 from calibration.limits import check_limit
 
+_LARGE_BYTES = 5_000_000
+
 
 def declared_length(parser_context: Mapping[str, Any] | None) -> int:
     return int(parser_context["request"].META["CONTENT_LENGTH"]) if parser_context else 0
 
 
-class JSONParser(parsers.JSONParser):
+class JSONParser(parsers.BaseParser):
+    """For a subclass of its own JSON parser, DRF would read the body before we could refuse it."""
+
+    media_type = "application/json"
+
     def parse(
         self,
         stream: IO[Any],
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
-        check_limit("max_request_bytes", declared_length(parser_context), "The body's size")
+        size = declared_length(parser_context)
+        check_limit("max_request_bytes", size, "The body's size")
+        if size > _LARGE_BYTES:
+            gc.collect()  # Earlier bodies sit in reference cycles, which size alone never frees.
         try:
             return parse_json(stream.read().decode("utf-8-sig"))
         except UnicodeDecodeError:

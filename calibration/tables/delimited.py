@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from calibration.errors import InputError
-from calibration.limits import limits
+from calibration.limits import limits, over_limit
 from calibration.tables.header import (
     SAMPLE_ROWS,
     Record,
@@ -67,7 +67,7 @@ class _UnreadableRowError(InputError):
 
 def _split(source: Source, separator: str, strict: bool) -> Iterator[Record]:
     # The default limit is below an item's; some limit must stay, to stop an unclosed quote.
-    longest = max(limits().max_document_chars, limits().max_item_chars)
+    longest = limits().max_row_chars
     csv.field_size_limit(max(csv.field_size_limit(), min(longest, 2**31 - 1)))
     reader = csv.reader(source.lines(), delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
@@ -78,7 +78,7 @@ def _split(source: Source, separator: str, strict: bool) -> Iterator[Record]:
         if "end of data" in str(error):
             cause = _UNCLOSED
         elif "field limit" in str(error):
-            cause = f"A quote is never closed, or a cell is over {longest:,} characters."
+            cause = str(over_limit("max_row_chars", "A quote is never closed, or a cell's length"))
         else:
             cause = 'A quote is not closed where its cell ends. Inside quotes, write " as "".'
         raise row_error(source.name, number + 1, _UnreadableRowError(cause)) from None
@@ -88,11 +88,12 @@ def _single_cells(source: Source) -> Iterator[Record]:
     """One cell a line, where commas are text and quotes count only around the whole cell."""
     lines = source.lines()
     for number, line in enumerate(lines, 1):
-        parts = [line]
+        parts, length = [line], len(line)
         is_open = line.startswith('"') and line.count('"') % 2 == 1
         while is_open:
             parts.append(next(lines, ""))
-            if not parts[-1]:
+            length += len(parts[-1])
+            if not parts[-1] or length > limits().max_row_chars:
                 raise row_error(source.name, number, _UNCLOSED)
             is_open = parts[-1].count('"') % 2 == 0
         cell = "".join(parts).rstrip("\r\n")

@@ -103,8 +103,11 @@ class _Scanner:
                 length = found.end() - self._position
                 depth += 1 if found[1] in "[{" else -1
                 check_limit("max_json_depth", depth, "The JSON's nesting")
-            elif not self._read_more():
+                continue
+            check_limit("max_row_chars", len(self._text) - self._position, "The object's length")
+            if not self._read_more():
                 raise InputError("The JSON is malformed: a quote or a brace is never closed.")
+        check_limit("max_row_chars", length, "The object's length")
         self._position += length
         return self._text[self._position - length : self._position]
 

@@ -6,13 +6,13 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from calibration.decoding import SAMPLE_BYTES, clean, encoding_from_start, guess_encoding
 from calibration.errors import InputError
-from calibration.limits import check_limit
+from calibration.limits import check_limit, limits, over_limit
 
 
 def row_error(name: str, number: int, cause: str | InputError) -> InputError:
@@ -56,8 +56,11 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Lines with their endings. Joined files leave byte-order marks, which are dropped."""
+        longest = limits().max_row_chars
         with self.text() as file:
-            for line in file:
+            for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise over_limit("max_row_chars", f"{self.name}, line {number}: Its length")
                 yield line.removeprefix("\ufeff").replace("\0", " ")
 
     @cached_property
@@ -111,7 +114,9 @@ class Source:
 
     def _damage(self) -> InputError:
         with self.path.open(encoding=self.encoding, errors="replace") as file:
-            number = next((number for number, line in enumerate(file, 1) if "\ufffd" in line), 1)
+            number = 1
+            while (piece := file.readline(SAMPLE_BYTES)) and "\ufffd" not in piece:
+                number += piece.endswith("\n")
         return InputError(
             f"{self.name}, line {number}: The text is damaged or mixes encodings. "
             "Save the file as UTF-8."

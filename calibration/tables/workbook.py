@@ -4,6 +4,7 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from datetime import datetime, time
 from typing import Any
 
@@ -13,6 +14,8 @@ from calibration.limits import check_limit
 from calibration.tables.header import Record, count_expected, first_records
 from calibration.tables.source import Source, row_error
 
+_SMALL_BYTES = 10_000_000  # A small workbook may be as repetitive as it likes.
+
 
 def holds_workbook(source: Source) -> bool:
     return source.start.startswith(b"PK\x03\x04")
@@ -20,6 +23,7 @@ def holds_workbook(source: Source) -> bool:
 
 def choose_sheet(source: Source, expect: Collection[str]) -> tuple[str, list[str]]:
     """The first visible sheet with the most expected columns, and a notice if there are more."""
+    _check_unpacking(source)
     scores = {}
     with _open(source, results=True) as book:
         for sheet in book.worksheets:
@@ -53,23 +57,49 @@ def check_formulas(source: Source, title: str) -> None:
                     raise row_error(source.name, cell.row, f"{cause} Save it from a spreadsheet.")
 
 
+def _check_unpacking(source: Source) -> None:
+    """openpyxl unpacks all but the sheets into memory, so sizes are checked before it starts."""
+    with source.binary() as file, _refusing_damage(source), zipfile.ZipFile(file) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit("max_table_bytes", unpacked, f"{source.name}: The unpacked size in bytes")
+        if unpacked > _SMALL_BYTES:
+            ratio = unpacked // source.path.stat().st_size
+            check_limit("max_unpacking_ratio", ratio, f"{source.name}: Its growth on unpacking")
+        for member in archive.infolist():
+            _check_stated_size(archive, member)
+
+
+def _check_stated_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile("No spreadsheet packs this way, and it unpacks without a bound.")
+    longer = copy(member)
+    longer.file_size += 1  # Reading stops at this size.
+    with archive.open(longer) as part:
+        if sum(map(len, iter(lambda: part.read(65_536), b""))) != member.file_size:
+            raise zipfile.BadZipFile("A part is not of the size that it states.")
+
+
 @contextmanager
 def _open(source: Source, *, results: bool) -> Iterator[Any]:
     from openpyxl import load_workbook
 
-    with source.binary() as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            check_limit("max_table_bytes", unpacked, f"{source.name}: The unpacked size in bytes")
-            with warnings.catch_warnings(action="ignore"):  # About styles and other extras.
-                book = load_workbook(file, read_only=True, data_only=results, keep_links=False)
-            with closing(book):
-                yield book
-        except InputError:
-            raise
-        except Exception as error:  # openpyxl passes on whatever a damaged file sets off.
-            raise source.error("The file is damaged, or is not an xlsx workbook.") from error
+    with source.binary() as file, _refusing_damage(source):
+        with warnings.catch_warnings(action="ignore"):  # About styles and other extras.
+            book = load_workbook(file, read_only=True, data_only=results, keep_links=False)
+        with closing(book):
+            yield book
+
+
+@contextmanager
+def _refusing_damage(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise source.error("The workbook does not fit in memory. Save it as CSV.") from None
+    except Exception as error:  # openpyxl passes on whatever a damaged file sets off.
+        raise source.error("The file is damaged, or is not an xlsx workbook.") from error
 
 
 def _rows(sheet: Any, *, values_only: bool = False) -> Any:

@@ -2,6 +2,7 @@ import pytest
 
 from calibration.errors import InputError, LimitError
 from calibration.jsontext import parse_json
+from calibration.limits import limits
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,11 @@ def test_nesting_at_the_limit_passes_and_brackets_in_strings_do_not_count():
 
 def test_strings_and_keys_are_storable():
     assert parse_json(r'{"a\u0000": ["\ud800", "\ud83d\ude00"]}') == {"a ": ["\ufffd", "😀"]}
+
+
+@pytest.mark.parametrize("value", ["0", '"a,[b"', "[0]", '{"a": "b"}'])
+def test_too_many_values_name_the_limit(value, monkeypatch):
+    monkeypatch.setattr(limits(), "max_json_values", 9)
+    assert len(parse_json(f"[{','.join([value] * 4)}]")) == 4
+    with pytest.raises(LimitError, match="SPROUT_MAX_JSON_VALUES"):
+        parse_json(f"[{','.join([value] * 9)}]")
