@@ -1,5 +1,6 @@
 """Searching a project's decisions."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection
@@ -20,9 +21,19 @@ from calibration.errors import InputError
 from calibration.models import Action, Band, Judgement, Origin
 
 
+class MomentFilter(IsoDateTimeFilter):  # type: ignore[misc]
+    """Compares in UTC, as PostgreSQL takes no offset past 16 hours."""
+
+    def filter(self, queries: QuerySet[Query], moment: datetime | None) -> Any:
+        try:
+            return super().filter(queries, moment and moment.astimezone(UTC))
+        except OverflowError:
+            raise InputError(f"{moment} is outside the years 1 to 9999 in UTC.") from None
+
+
 class DecisionFilter(FilterSet):  # type: ignore[misc]
-    since = IsoDateTimeFilter("decision__created_at", "gte", label="Made at or after (ISO 8601)")
-    until = IsoDateTimeFilter("decision__created_at", "lt", label="Made before (ISO 8601)")
+    since = MomentFilter("decision__created_at", "gte", label="Made at or after (ISO 8601)")
+    until = MomentFilter("decision__created_at", "lt", label="Made before (ISO 8601)")
     action = ChoiceFilter("decision__action", choices=Action.choices, label="Action")
     band = ChoiceFilter("decision__band", choices=Band.choices, label="Band")
     origin = ChoiceFilter("decision__origin", choices=Origin.choices, label="Origin")
@@ -32,7 +43,10 @@ class DecisionFilter(FilterSet):  # type: ignore[misc]
         choices=[*Judgement.choices, ("none", "None")], method="by_verdict", label="Verdict"
     )
     tag = CharFilter(method="by_tag", label="A tag, as NAME:VALUE")
-    text = CharFilter(method="by_text", label="Text in the question or the draft")
+    # SQLite fails on a very long pattern.
+    text = CharFilter(
+        method="by_text", max_length=10_000, label="Text in the question or the draft"
+    )
     subject = CharFilter(label="Whose data it is")
     external_id = CharFilter(label="The caller's own id")
 

@@ -63,7 +63,10 @@ class UploadParser(parsers.MultiPartParser):
     ) -> Any:
         size = declared_length(parser_context) - _FORM_OVERHEAD
         check_limit("max_document_bytes", size, "The file's size")
-        return super().parse(stream, media_type, parser_context)
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except (UnicodeError, LookupError):
+            raise InputError("The form cannot be read in the charset that it names.") from None
 
 
 class DocumentsView(ProjectView):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import DataError, transaction
 from django.db.models import Model, QuerySet
 from django.utils.crypto import salted_hmac
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -81,7 +81,7 @@ class ProjectView(APIView):
         paging.ordering = ordering or "-id"
         try:
             found = paging.paginate_queryset(rows, self.request) or []
-        except (ValueError, OverflowError, ValidationError):
+        except (ValueError, OverflowError, ValidationError, DataError):
             raise InputError("The cursor is not one that this route gave out.") from None
         results = [show(row).model_dump(mode="json") for row in found]
         return Response({"results": results, "next": paging.get_next_link()})

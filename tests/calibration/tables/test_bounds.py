@@ -1,0 +1,28 @@
+import pytest
+
+from calibration.errors import InputError, LimitError
+from calibration.limits import limits
+from calibration.tables import read_table
+from tests import bombs
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [("a.csv", "a,b\n1,%s\n"), ("a.jsonl", '{"a": "%s"}\n'), ("a.json", '[{"a": "%s"}]')],
+)
+def test_a_long_row_names_the_limit(write, monkeypatch, name, template):
+    monkeypatch.setattr(limits(), "max_row_chars", 100)
+    assert read_table(write(template % ("x" * 80), name)).row_count == 1
+    with pytest.raises(LimitError, match="SPROUT_MAX_ROW_CHARS"):
+        read_table(write(template % ("x" * 100), name))
+
+
+def test_only_a_large_workbook_is_held_to_the_unpacking_ratio(write):
+    assert read_table(write(bombs.xlsx("xl/styles.xml", 1), "a.xlsx")).row_count == 2
+    with pytest.raises(LimitError, match="SPROUT_MAX_UNPACKING_RATIO"):
+        read_table(write(bombs.xlsx("xl/styles.xml", 11), "a.xlsx"))
+
+
+def test_a_workbook_that_understates_its_size_is_damaged(write):
+    with pytest.raises(InputError, match="damaged"):
+        read_table(write(bombs.xlsx("xl/styles.xml", 11, declared=1_000), "a.xlsx"))
