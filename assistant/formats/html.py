@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from assistant.formats.parts import Part, assemble, check_elements, tidy
 from assistant.formats.tables import Cell, span, spell_out
@@ -42,7 +42,10 @@ def read(data: bytes) -> DocumentText:
 def read_markup(markup: str) -> DocumentText:
     check_elements(markup.count("<") - markup.count("</"))
     _check_nesting(markup)
-    page = LexborHTMLParser(markup)
+    try:
+        page = LexborHTMLParser(markup)
+    except SelectolaxError as error:  # Any text is HTML of a sort, so only memory can fail.
+        raise MemoryError from error
     document = assemble(_parts(page.body) if page.body else [])
     title = page.css_first("head > title")
     if title and page.body and document.blocks and not page.css_first("h1"):

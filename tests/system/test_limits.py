@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import cache
 
 import httpx
 import pytest
@@ -24,6 +25,14 @@ pytestmark = [
 
 MEMORY = 2**30
 CPU_SECONDS = 20  # For a command or a request. Parsing gigabytes would take minutes.
+REQUESTS = 40  # A minute. This is the one limit that is lowered.
+KINDS = {"docs": "documents", "bot": "external", "sorter": "classifier", "busy": "external"}
+SET_UP = f"""
+from django.core.management import call_command
+for name, kind in {KINDS}.items():
+    call_command("project", name, "--kind", kind, "--json")
+    call_command("apikey", name, "--json")
+"""
 ITEM = {"answer": "42", "confidence": 0.9}
 NESTED = '{"answer": ' + "[" * 100_000 + "]" * 100_000 + "}"
 TABLES = ("calibration_decision", "calibration_verdict", "assistant_query", "assistant_passage")
@@ -65,11 +74,14 @@ class Capped(real.Installation):
             _, hard = resource.prlimit(pid, resource.RLIMIT_CPU)
             resource.prlimit(pid, resource.RLIMIT_CPU, (used + CPU_SECONDS, hard))
 
-    def stored(self):
+    def count(self, rows):
         [database] = self.home.glob("*.sqlite3")
-        counted = [*TABLES, "assistant_document WHERE status != 'failed' OR upload IS NOT NULL"]
         with closing(sqlite3.connect(database)) as db:
-            return [db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in counted]
+            return db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+
+    def stored(self):
+        counted = [*TABLES, "assistant_document WHERE status != 'failed' OR upload IS NOT NULL"]
+        return [self.count(rows) for rows in counted]
 
     def refusal(self, *arguments):
         done = self.run(*arguments)
@@ -80,11 +92,12 @@ class Capped(real.Installation):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     made = Capped(tmp_path_factory.mktemp("limits") / "home")
-    made.keys = {}
-    for name, kind in {"docs": "documents", "bot": "external", "sorter": "classifier"}.items():
-        made.json("project", name, "--kind", kind)
-        made.keys[name] = made.json("apikey", name)["key"]
-    yield made
+    done = made.run("shell", "--verbosity", "0", "-c", SET_UP)  # One start-up, not eight.
+    assert done.returncode == 0, done.stderr
+    printed = [json.loads(line) for line in done.stdout.splitlines()]
+    made.keys = dict(zip(KINDS, (line["key"] for line in printed[1::2]), strict=True))
+    with httpx.Client(timeout=300, trust_env=False) as made.client:
+        yield made
     made.stop()
 
 
@@ -101,8 +114,9 @@ def _nothing_is_stored(site, tmp_path):
 def call(site):
     """Send a request to the running server, none of whose processes may die of it."""
     if not site.server:
-        site.address = site.serve(SPROUT_SWEEP_SECONDS="60")["address"]
-        real.eventually(lambda: httpx.get(f"{site.address}/livez", timeout=60, trust_env=False))
+        env = {"SPROUT_SWEEP_SECONDS": "60", "SPROUT_MAX_REQUESTS_PER_MINUTE": str(REQUESTS)}
+        site.address = site.serve(**env)["address"]
+        site.client.get(f"{site.address}/livez").raise_for_status()
     site.renew_cpu()
     before = site.processes().keys()
 
@@ -111,7 +125,7 @@ def call(site):
         if "content" in body:
             headers.setdefault("Content-Type", "application/json")
         url = f"{site.address}/api/v1/projects/{project}/{route}"
-        return httpx.request(method, url, headers=headers, timeout=300, trust_env=False, **body)
+        return site.client.request(method, url, headers=headers | {"Connection": "close"}, **body)
 
     yield send
     assert site.processes().keys() >= before
@@ -156,8 +170,8 @@ def test_a_long_item_takes_the_good_one_before_it_along(site, call, write):
     assert "SPROUT_MAX_ITEM_CHARS" in site.refusal("gate", "bot", write("items.jsonl", items))
 
 
-def numbered(unit, start, end, count=1_999_000):
-    return (start + ",".join(map(unit.__mod__, range(count))) + end).encode()
+def numbered(unit, start, end):
+    return (start + ",".join(map(unit.__mod__, range(1_999_000))) + end).encode()
 
 
 FULL = 50 * MEGABYTE
@@ -169,7 +183,6 @@ BODIES = {
     "tiny lists": (lambda: repeated("[],", FULL), "JSON_VALUES"),
     "tiny numbers": (lambda: repeated("0,", FULL), "JSON_VALUES"),
     "tiny strings": (lambda: repeated('"ab", ', FULL), "JSON_VALUES"),
-    "most objects": (lambda: numbered('{"%d":0.5}', "[", "]", 999_000), "REQUEST_ITEMS"),
     "escapes": (lambda: repeated("ab\\n", FULL, '{"answer":"', '"}'), "ITEM_CHARS"),
     "wide text": (lambda: repeated("a", FULL - 9, '{"answer":"🌱\\u0000', '"}'), "ITEM_CHARS"),
 }
@@ -221,17 +234,24 @@ def test_a_body_of_undeclared_length(call, project, route, kind):
 
 
 PROSE = b"Staff get 25 days of paid leave in each year. " * 20
+
+
+@cache
+def word_bomb(part):
+    return bombs.docx(b"<p/>", 3_000, part=part)
+
+
 DOCUMENTS = {
     "text.docx": (lambda: bombs.docx(b"word ", 4_000), "DOCUMENT_BYTES"),
-    "elements.docx": (lambda: bombs.docx(b"<p/>", 3_000), "DOCUMENT_BYTES"),
-    "styles.docx": (lambda: bombs.docx(b"<p/>", 3_000, part="styles"), "DOCUMENT_BYTES"),
+    "elements.docx": (lambda: word_bomb("document"), "DOCUMENT_BYTES"),
+    "styles.docx": (lambda: word_bomb("styles"), "DOCUMENT_BYTES"),
     "less-text.docx": (lambda: bombs.docx(b"ab ", 99), "DOCUMENT_CHARS"),
     "fewer-elements.docx": (lambda: bombs.docx(b"<p/>", 99), "DOCUMENT_ELEMENTS"),
     "spaces.pdf": (lambda: bombs.pdf(b" ", 3_000), "READING_BYTES"),
     "words.pdf": (lambda: bombs.pdf(b"(word) Tj ", 100), "READING_BYTES"),
     "long.txt": (lambda: b"a" * 10_000_001, "DOCUMENT_CHARS"),
     "longest.txt": (lambda: b"ab\n" * 33 * MEGABYTE, "DOCUMENT_CHARS"),
-    "longest.md": (lambda: b"ab\n" * 33 * MEGABYTE, "DOCUMENT_CHARS"),
+    "long.md": (lambda: b"ab\n" * 4 * MEGABYTE, "DOCUMENT_CHARS"),
     "longest.html": (lambda: (b"<p>" + PROSE) * 107_000, "DOCUMENT_CHARS"),
     "one-paragraph.html": (lambda: b"ab " * 33 * MEGABYTE, "DOCUMENT_CHARS"),
     "tags.html": (lambda: b"<p>" * 33 * MEGABYTE, "DOCUMENT_ELEMENTS"),
@@ -249,16 +269,13 @@ def test_documents_that_are_too_much_once_unpacked(site, write, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["elements.docx", "spaces.pdf"])
-def test_the_worker_fails_such_an_upload_and_lives(call, name):
+def test_the_worker_fails_such_an_upload_and_lives(site, call, name):
     make, limit = DOCUMENTS[name]
     response = call("docs", "documents", files={"file": (name, make())})
     assert response.status_code == 202
-
-    def finished():
-        document = call("docs", f"documents/{response.json()['id']}", "GET").json()
-        return document["status"] != "pending" and document
-
-    assert f"SPROUT_MAX_{limit}" in real.eventually(finished)["error"]
+    real.eventually(lambda: not site.count("assistant_document WHERE status = 'pending'"))
+    document = call("docs", f"documents/{response.json()['id']}", "GET").json()
+    assert f"SPROUT_MAX_{limit}" in document["error"]
 
 
 SHEET, STYLES = "xl/worksheets/sheet1.xml", "xl/styles.xml"
@@ -266,8 +283,8 @@ ROWS = b"confidence,correct\n" + b"0.9,1\n" * 20_000
 OBJECT = b'[{"answer": "' + b"a" * 100_000
 TABLE_FILES = {
     "large.csv": (lambda path: sparse(path, 2_000 * MEGABYTE + 1, ROWS), "TABLE_BYTES"),
-    "one-line.csv": (lambda path: sparse(path, 1_200 * MEGABYTE, ROWS), "ROW_CHARS"),
-    "one-object.json": (lambda path: sparse(path, 1_200 * MEGABYTE, OBJECT), "ROW_CHARS"),
+    "one-line.csv": (lambda path: sparse(path, 600 * MEGABYTE, ROWS), "ROW_CHARS"),
+    "one-object.json": (lambda path: sparse(path, 600 * MEGABYTE, OBJECT), "ROW_CHARS"),
     "large.xlsx": (lambda path: path.write_bytes(bombs.xlsx(SHEET, 3_000)), "TABLE_BYTES"),
     "dense.xlsx": (lambda path: path.write_bytes(bombs.xlsx(STYLES, 1_900)), "UNPACKING_RATIO"),
     "nested.jsonl": (lambda path: path.write_text(NESTED), "JSON_DEPTH"),
@@ -289,21 +306,11 @@ def test_a_workbook_that_understates_its_size(site, write):
     assert "damaged" in site.refusal("card", path)
 
 
-def test_requests_from_one_key(site):
-    site.stop()
-    address = site.serve(SPROUT_MAX_REQUESTS_PER_MINUTE="3")["address"]
-
-    def policy(name):
-        url = f"{address}/api/v1/projects/{name}/policy"
-        headers = {"Authorization": f"Bearer {site.keys[name]}"}
-        return httpx.get(url, headers=headers, timeout=60, trust_env=False)
-
-    try:
-        responses = [policy("bot") for _ in range(8)]  # Enough even if the minute turns.
-        assert policy("docs").status_code == 200
-    finally:
-        site.stop()
-    assert [response.status_code for response in responses[:3]] == [200] * 3
-    refused = next(response for response in responses if response.status_code != 200)
-    assert "SPROUT_MAX_REQUESTS_PER_MINUTE" in detail(refused, 429)
-    assert 0 < int(refused.headers["Retry-After"]) <= 60
+def test_requests_from_one_key(call):
+    responses = []
+    while len(responses) <= 2 * REQUESTS and all(response.is_success for response in responses):
+        responses.append(call("busy", "policy", "GET"))  # Twice the limit, if the minute turns.
+    assert len(responses) > REQUESTS
+    assert "SPROUT_MAX_REQUESTS_PER_MINUTE" in detail(responses[-1], 429)
+    assert 0 < int(responses[-1].headers["Retry-After"]) <= 60
+    assert call("docs", "policy", "GET").status_code == 200

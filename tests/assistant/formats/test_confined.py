@@ -7,8 +7,18 @@ from calibration.errors import LimitError
 from calibration.limits import limits
 from tests import bombs
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps the memory.")
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the memory cap.")
+
+@linux_only
+def test_a_small_page_whose_open_tags_multiply_is_refused(monkeypatch):
+    monkeypatch.setattr(limits(), "max_reading_bytes", 200_000_000)
+    page = b"<p>" + b"".join(b"<b id=%d>" % number for number in range(2_000)) + b"<p>x" * 5_000
+    with pytest.raises(LimitError, match="SPROUT_MAX_READING_BYTES"):
+        read_document("a.html", page)
+
+
+@linux_only
 def test_a_pdf_that_inflates_past_the_memory_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits(), "max_reading_bytes", 200_000_000)
     assert read_document("a.pdf", bombs.pdf(b" ", 1)).text == "Hello."

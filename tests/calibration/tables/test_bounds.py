@@ -17,12 +17,18 @@ def test_a_long_row_names_the_limit(write, monkeypatch, name, template):
         read_table(write(template % ("x" * 100), name))
 
 
-def test_only_a_large_workbook_is_held_to_the_unpacking_ratio(write):
-    assert read_table(write(bombs.xlsx("xl/styles.xml", 1), "a.xlsx")).row_count == 2
+def workbook(folder, megabytes, **options):
+    path = folder / "a.xlsx"
+    path.write_bytes(bombs.xlsx("xl/styles.xml", megabytes, **options))
+    return path
+
+
+def test_only_a_large_workbook_is_held_to_the_unpacking_ratio(tmp_path):
+    assert read_table(workbook(tmp_path, 1)).row_count == 2
     with pytest.raises(LimitError, match="SPROUT_MAX_UNPACKING_RATIO"):
-        read_table(write(bombs.xlsx("xl/styles.xml", 11), "a.xlsx"))
+        read_table(workbook(tmp_path, 11))
 
 
-def test_a_workbook_that_understates_its_size_is_damaged(write):
+def test_a_workbook_that_understates_its_size_is_damaged(tmp_path):
     with pytest.raises(InputError, match="damaged"):
-        read_table(write(bombs.xlsx("xl/styles.xml", 11, declared=1_000), "a.xlsx"))
+        read_table(workbook(tmp_path, 11, declared=1_000))
