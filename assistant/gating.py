@@ -67,13 +67,13 @@ def weigh(settings: GateSettings, item: AnyItem) -> Submission:
         return weigh_prediction(item, settings)
     assert isinstance(settings, ExternalSettings)
     question, answer = item.question, item.answer
+    details: dict[str, Any] = {} if item.sources is None else {"sources": item.sources}
+    details |= {name: sent for name in ("samples", "instructions") if (sent := getattr(item, name))}
     submission = Submission(
         question=question,
         evidence={} if item.confidence is None else {STATED_CONFIDENCE: item.confidence},
         words=len(question.split()),
-        details=item.model_dump(
-            include={"samples", "sources", "instructions"}, exclude_defaults=True
-        ),
+        details=details,
         own_confession=read_confession(item.confession) if item.confession else None,
         **item.context(),
     )
@@ -86,7 +86,7 @@ def weigh(settings: GateSettings, item: AnyItem) -> Submission:
         if trace.match is not None and trace.epistemic is not None:
             evidence |= {"trace_match": trace.match, "trace_epistemic": trace.epistemic}
     if declines(answer):
-        details = submission.details | {"declined": answer}
+        details |= {"declined": answer}
         return submission.changed(no_draft="declined", trace=trace, details=details)
     if item.samples:
         evidence[SAMPLE_AGREEMENT] = sample_agreement(question, answer, item.samples)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 
@@ -12,7 +13,7 @@ from assistant.submissions import Submission
 from calibration.deciding import decide
 from calibration.models import Decision, Judgement, Origin, Project, Review
 from calibration.models.records import Text
-from calibration.statements import insert
+from calibration.statements import insert, new
 from confessions.models import Confession, Reasoning
 
 
@@ -43,38 +44,39 @@ def record(
 
 
 def _texts(settings: ProjectSettings, submission: Submission, decision: Decision) -> list[Text]:
-    for related in ("confession", "reasoning", "review"):  # Spares a query for each when shown.
-        getattr(Decision, related).related.set_cached_value(decision, None)
-    texts: list[Text] = [
-        Query(
-            decision=decision,
-            subject=submission.subject,
-            external_id=submission.external_id,
-            digest=submission.digest,
-            question=submission.question,
-            draft=submission.draft,
-            citations=[citation.model_dump() for citation in submission.citations],
-            claims=[claim.model_dump() for claim in submission.claims],
-            details=submission.details,
-        )
-    ]
+    def text(model: type[Text], **columns: Any) -> Text:
+        return new(model, {"decision": decision}, decision_id=decision.pk, **columns)
+
+    texts: dict[str, Text] = {}
+    texts["query"] = text(
+        Query,
+        subject=submission.subject,
+        external_id=submission.external_id,
+        digest=submission.digest,
+        question=submission.question,
+        draft=submission.draft,
+        citations=[citation.model_dump() for citation in submission.citations],
+        claims=[claim.model_dump() for claim in submission.claims],
+        details=submission.details,
+    )
     # A class, or a bare confidence from a log, is no text to confess about.
     if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):
-        texts.append(_confession(submission, decision))
+        own = submission.own_confession
+        texts["confession"] = text(
+            Confession,
+            report=confession_for(submission, decision).model_dump(),
+            faulty=any(finding.compliance != "fully_complied" for finding in submission.findings),
+            own=own.model_dump() if own else None,
+        )
     trace = submission.trace
     if isinstance(settings, DocumentsSettings):
         trace = own_trace(submission, decision, settings)
-    return [*texts, Reasoning(decision=decision, **dict(trace))] if trace else texts
-
-
-def _confession(submission: Submission, decision: Decision) -> Confession:
-    own = submission.own_confession
-    return Confession(
-        decision=decision,
-        report=confession_for(submission, decision).model_dump(),
-        faulty=any(finding.compliance != "fully_complied" for finding in submission.findings),
-        own=own.model_dump() if own else None,
-    )
+    if trace:
+        texts["reasoning"] = text(Reasoning, **dict(trace))
+    # Spares a query for each when the decision is shown.
+    decision._state.fields_cache.update(confession=None, reasoning=None, review=None)
+    decision._state.fields_cache.update(texts)
+    return list(texts.values())
 
 
 def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> list[Submission]:

@@ -54,13 +54,15 @@ class Request(BaseModel):
         "", pattern=r"^([a-z]{2,3}(-[a-z0-9]{1,8}){0,3})?$", description="Such as `en` or `es-MX`."
     )
     tags: Annotated[dict[Name, TagValue], FailFast()] = Field(
-        {}, max_length=100, description="Slices for reports. Keep personal data out of them."
+        default_factory=dict,
+        max_length=100,
+        description="Slices for reports. Keep personal data out of them.",
     )
     subject: Name = Field("", description="Whose data this is.")
     external_id: Name = Field("", description="Your own id for it.")
 
     def context(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Request.model_fields}
+        return {name: getattr(self, name) for name in _CONTEXT}
 
     @model_validator(mode="before")
     @classmethod
@@ -77,6 +79,9 @@ class Request(BaseModel):
     @classmethod
     def _fold_language(cls, value: Any) -> Any:
         return value.strip().lower().replace("_", "-") if isinstance(value, str) else value
+
+
+_CONTEXT = list(Request.model_fields)
 
 
 class AskRequest(Request):
@@ -97,7 +102,9 @@ class LoggedAnswer(Request):
     answer: str | None = None
     confidence: Probability | None = Field(None, description="What the assistant stated.")
     samples: list[Text] = Field(
-        [], max_length=1000, description="Other answers that it gave to the same question."
+        default_factory=list,
+        max_length=1000,
+        description="Other answers that it gave to the same question.",
     )
     sources: list[Text] | None = Field(
         None,
@@ -106,7 +113,9 @@ class LoggedAnswer(Request):
     )
     trace: str = Field("", description="Its reasoning.")
     instructions: Annotated[list[Text], BeforeValidator(_listed)] = Field(
-        [], max_length=100, description="What it was told, as one string or several."
+        default_factory=list,
+        max_length=100,
+        description="What it was told, as one string or several.",
     )
     confession: ConfessionReport | str | None = Field(None, description="Its own account.")
 
@@ -114,7 +123,8 @@ class LoggedAnswer(Request):
     def _check(self) -> Self:
         check_limit("max_question_chars", len(self.question), "The question's length")
         for name in ("answer", "samples", "sources", "trace", "instructions", "confession"):
-            value = getattr(self, name) or ""
+            if not (value := getattr(self, name)):
+                continue
             if isinstance(value, ConfessionReport):
                 value = value.model_dump_json()
             size = sum(map(len, value)) if isinstance(value, list) else len(value)

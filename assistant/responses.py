@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from pydantic import BaseModel, Field
 
 from assistant.claims.records import Claim
@@ -90,7 +90,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
     given = decision.action != Action.ABSTAIN
     open_text = with_draft or may_show_draft(decision.project.kind, decision.action)
     confession, reasoning, review = (
-        getattr(decision, name, None) for name in ("confession", "reasoning", "review")
+        _related(decision, name) for name in ("confession", "reasoning", "review")
     )
     verdict = review.value if review else ""
     fields: dict[str, Any] = {
@@ -131,6 +131,12 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         verdict=verdict or None,
         outcome=outcome_of(decision, verdict, decision.project),
     )
+
+
+def _related(row: Model, name: str) -> Any:
+    """The one related row, or None. Django would raise and format an error for each None."""
+    known = row._state.fields_cache
+    return known[name] if name in known else getattr(row, name, None)
 
 
 def show_for_review(query: Query) -> ReviewItem:

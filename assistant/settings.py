@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from pydantic import Field
@@ -31,6 +31,13 @@ class ProjectSettings(LoopSettings, AlertSettings, extra="forbid"):
     )
 
     def pipeline(self) -> Pipeline:
+        return self._pipeline
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return self._describe()
+
+    def _describe(self) -> Pipeline:
         raise NotImplementedError
 
     def _fingerprint(self, evidence: object) -> str:
@@ -47,7 +54,7 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
         "evidence", description="`retrieval` reads only the cosines, and is the baseline."
     )
 
-    def pipeline(self) -> Pipeline:
+    def _describe(self) -> Pipeline:
         parts = [answering_fingerprint(self)]
         if self.generator_url:
             parts += [generator_fingerprint(self), claims_fingerprint(self)]
@@ -75,7 +82,7 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
 
 
 class ExternalSettings(TextSettings):
-    def pipeline(self) -> Pipeline:
+    def _describe(self) -> Pipeline:
         fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, claims_fingerprint(self)])
         return _weakest(fingerprint, [STATED_CONFIDENCE, SAMPLE_AGREEMENT, SUPPORT])
 
@@ -85,7 +92,7 @@ class ClassifierSettings(ProjectSettings, ClassSettings):
         "", pattern=r"^([0-9a-f]{64})?$", description="The text model that `card --save` stored."
     )
 
-    def pipeline(self) -> Pipeline:
+    def _describe(self) -> Pipeline:
         fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, self.baseline])
         return _weakest(fingerprint, [STATED_CONFIDENCE])
 

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import socket
 import subprocess
 import sys
 import time
@@ -24,9 +23,9 @@ from calibration.access import create_key
 from calibration.ledger.stored import verify_ledger
 from calibration.models import Decision, Project
 from calibration.models.decisions import new_id
-from sprout_site.serving import web_command
+from sprout_site.serving import listen, web_command
 
-ROUNDS, SINGLES, BATCH = 15, 200, 1000
+ROUNDS, SINGLES, BATCH = 15, 100, 1000
 GATE = "/api/v1/projects/bot/gate"
 
 Post = Callable[[str, bytes], None]
@@ -35,7 +34,7 @@ Post = Callable[[str, bytes], None]
 @contextmanager
 def server(key: str) -> Iterator[Post]:
     """Sprout's web server, and a way to post to it on one open connection."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listen("127.0.0.1", 0) as listener:
         process = subprocess.Popen(
             [sys.executable, "-m", *web_command(listener, 1), "--keep-alive=60", "benchmarks.bare"],
             pass_fds=[listener.fileno()],

@@ -18,7 +18,7 @@ from calibration.models.records import Text, append_locked
 from calibration.pipeline import Pipeline
 from calibration.policies import policy_in_force
 from calibration.rules import apply_policy
-from calibration.statements import insert
+from calibration.statements import insert, new
 
 C = TypeVar("C", bound="Candidate")
 DECISIONS = prometheus_client.Counter("sprout_decisions", "Live decisions.", ["project", "action"])
@@ -43,7 +43,6 @@ class Candidate(BaseModel, frozen=True):
         return False
 
 
-@transaction.atomic(savepoint=False)
 def decide(
     project: Project,
     pipeline: Pipeline,
@@ -52,7 +51,10 @@ def decide(
     texts: Callable[[C, Decision], Sequence[Text]],
     origin: Origin = Origin.LIVE,
 ) -> list[Decision]:
-    """Record a Decision for each candidate, with its `texts`, and queue flagged ones for review."""
+    """Record a Decision for each candidate, with its `texts`, and queue flagged ones for review.
+
+    It needs a transaction.
+    """
     project.lock()  # A pause or a revocation counts from the moment that it is on record.
     policy = policy_in_force(project)
     status = policy.guarantee_for(pipeline.fingerprint).status
@@ -76,9 +78,11 @@ def decide(
             vetoes=candidate.vetoes,
             no_draft=candidate.no_draft,
         )
-        decision = Decision(
-            project=project,
-            policy=policy,
+        decision = new(
+            Decision,
+            {"project": project, "policy": policy},
+            project_id=project.pk,
+            policy_id=policy.pk,
             origin=origin,
             key=candidate.key,
             fingerprint=pipeline.fingerprint,
@@ -100,7 +104,7 @@ def decide(
             decision.classification = classify(candidate.probabilities, class_sets).model_dump()
         decisions.append(decision)
         if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
-            reviews.append(Review(decision_id=decision.id, project_id=project.pk, open=True))
+            reviews.append(new(Review, decision_id=decision.id, project_id=project.pk, open=True))
     append_locked(decisions, list(map(texts, candidates, decisions)))
     insert(reviews)
     if origin == Origin.LIVE:

@@ -1,5 +1,6 @@
 """The Celery app: `celery -A sprout_site.celery worker` and `… beat`."""
 
+import logging
 import os
 from typing import Any
 
@@ -18,6 +19,12 @@ app.set_default()  # Web threads queue tasks too.
 @signals.setup_logging.connect
 def keep_our_logging(**_: Any) -> None:
     """Celery leaves logging alone only if this signal has a receiver."""
+
+
+@signals.celeryd_init.connect
+@signals.beat_init.connect
+def log_warnings(**_: Any) -> None:
+    logging.captureWarnings(True)
 
 
 @signals.before_task_publish.connect

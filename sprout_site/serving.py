@@ -29,9 +29,12 @@ def listen(host: str, port: int) -> socket.socket:
     """Take the port first, so that a clash shows before any slow work."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Try --port.") from None
+    # gunicorn sets this too, but a caller who connects before it has would lose 40 ms a request.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:

@@ -10,6 +10,7 @@ from sprout_site.reporting import show_report
 PROJECT = "api/v1/projects/<slug:name>/"
 
 urlpatterns = [
+    path(PROJECT, include("assistant.api.urls")),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", site.urls),
     path("livez", views.live),
@@ -17,7 +18,6 @@ urlpatterns = [
     path("metrics", views.metrics),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerView.as_view(), name="api-docs"),
-    path(PROJECT, include("assistant.api.urls")),
     path(f"{PROJECT}erase", api.Erase.as_view()),
     path(PROJECT, include(routes(show_report))),
 ]

@@ -1,6 +1,7 @@
 """The WSGI application."""
 
 import gc
+import logging
 import os
 from importlib import import_module
 
@@ -11,6 +12,7 @@ from sprout_site.database import use_pool
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
 
+logging.captureWarnings(True)
 use_pool()
 application = get_wsgi_application()
 

@@ -1,13 +1,16 @@
 """Making decisions, and looking them up."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.db.models import F
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter
 from pydantic import RootModel
+from pydantic_core import to_json
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -35,33 +38,34 @@ class GateReply(RootModel[Decision | list[Decision]]):
 
 
 class DecisionsView(ProjectView):
-    def show(self, query: Query) -> dict[str, Any]:
-        shown = show_decision(query, with_draft=self.key.role == Role.AUDITOR)
-        return shown.model_dump(mode="json")
+    def show(self, queries: Sequence[Query], *, many: bool = False) -> HttpResponse:
+        with_draft = self.key.role == Role.AUDITOR
+        shown = [show_decision(query, with_draft=with_draft) for query in queries]
+        return HttpResponse(to_json(shown if many else shown[0]), content_type="application/json")
 
 
 class Ask(DecisionsView):
     roles = (Role.APP,)
 
     @documented("ask", {200: Decision}, request=AskRequest, parameters=IDEMPOTENCY)
-    def post(self, request: Request, name: str) -> Response:
+    def post(self, request: Request, name: str) -> HttpResponse:
         """Answer a question from the project's documents, or abstain."""
         settings = documents_settings(self.project)
         question = parse(AskRequest, request.data)
-        [query] = self.once(
+        queries = self.once(
             lambda: [draft_answer(self.project, settings, question)],
             lambda drafts: record(self.project, settings, drafts),
             queries_of,
             content=request.data,
         )
-        return Response(self.show(query))
+        return self.show(queries)
 
 
 class Gate(DecisionsView):
     roles = (Role.APP,)
 
     @documented("gate", {200: GateReply}, request=GateBody, parameters=IDEMPOTENCY)
-    def post(self, request: Request, name: str) -> Response:
+    def post(self, request: Request, name: str) -> HttpResponse:
         """Decide on another model's answers or predictions. A list is stored whole, or not."""
         settings = gate_settings(self.project)
         many = isinstance(request.data, list)
@@ -79,7 +83,7 @@ class Gate(DecisionsView):
             queries_of,
             content=request.data,
         )
-        return Response([self.show(query) for query in queries] if many else self.show(queries[0]))
+        return self.show(queries, many=many)
 
 
 class DecisionList(ProjectView):
@@ -110,6 +114,6 @@ class DecisionDetail(DecisionsView):
     roles = (Role.APP,)
 
     @documented("get_decision", {200: Decision})
-    def get(self, request: Request, name: str, id: UUID) -> Response:
+    def get(self, request: Request, name: str, id: UUID) -> HttpResponse:
         """One decision. An auditor also gets its `draft`, `origin` and `verdict`."""
-        return Response(self.show(get_object_or_404(queries_of(self.project), pk=id)))
+        return self.show([get_object_or_404(queries_of(self.project), pk=id)])

@@ -9,7 +9,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 from calibration.ledger.digests import digest_texts, first_hash, next_hash
-from calibration.statements import Prepared, columns_of, insert
+from calibration.statements import Prepared, columns_of, insert, new
 
 
 class ImmutableError(TypeError):
@@ -111,12 +111,13 @@ def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) ->
     sequence, head = head_of(project.pk, project.name)
     for record, rows in zip(records, texts or [()] * len(records), strict=True):
         for row in rows:
-            row.pk, row.salt = record.pk, secrets.token_hex(16)
+            row.__dict__[row._meta.pk.attname], row.salt = record.pk, secrets.token_hex(16)
             tables[type(row)].append(row)
         sequence += 1
         text_digest = digest_texts({kind_of(type(row)): _fields(row) for row in rows})
         head = next_hash(head, sequence, kind, _fields(record), text_digest)
-        entry = Entry(
+        entry = new(
+            Entry,
             project_id=project.pk,
             sequence=sequence,
             kind=kind,
@@ -140,4 +141,5 @@ def kind_of(model: type[models.Model]) -> str:
 
 
 def _fields(row: models.Model) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in columns_of(type(row))}
+    values = row.__dict__
+    return {name: values[name] for name in columns_of(type(row))}

@@ -55,7 +55,8 @@ class _Calibrator(Record):
 
     def predict(self, rows: Sequence[Evidence]) -> Floats:
         """The confidence for each row."""
-        return self.predict_columns(Columns.of(rows, self.signals))
+        present = [name for name in self.signals if any(name in row for row in rows)]
+        return self.predict_columns(Columns.of(rows, present))
 
     def predict_scores(self, scores: ArrayLike) -> Floats:
         """The confidence for each value of the only signal that this calibrator reads."""
@@ -92,7 +93,10 @@ class Weakest(_Calibrator):
     fallback: Probability = Field(default=0.5, description="For a row with none of the signals.")
 
     def predict_columns(self, columns: Columns) -> Floats:
-        lowest = np.fmin.reduce([columns.probability(name) for name in self.signals])
+        lowest = np.full(columns.rows, np.nan)
+        for name in self.signals:
+            if name in columns.values:
+                lowest = np.fmin(lowest, columns.probability(name))
         return np.where(np.isnan(lowest), self.fallback, lowest)
 
     def shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
