@@ -35,7 +35,7 @@ def record(
     texts = partial(_texts, settings)
     decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
     retrievals = [
-        Retrieval(query_id=decision.pk, **dict(found))
+        new(Retrieval, query_id=decision.pk, **dict(found))
         for submission, decision in zip(submissions, decisions, strict=True)
         for found in submission.retrievals
     ]

@@ -4,10 +4,10 @@ It takes several times longer to write a small statement than the database takes
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import chain
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -17,7 +17,7 @@ from django.db.models.expressions import RawSQL
 M = TypeVar("M", bound=models.Model)
 
 _ARGUMENT = object()
-_PLAIN: dict[str, Callable[[Any], Any]] = {
+_TO_SQLITE: dict[str, Callable[[Any], Any]] = {
     "BigAutoField": int,
     "BooleanField": bool,
     "CharField": str,
@@ -38,17 +38,15 @@ class Prepared:
         self._compiled: tuple[Any, str, Sequence[Any], Any] | None = None
 
     def first(self, argument: str | int) -> Sequence[Any] | None:
-        connection = connections[DEFAULT_DB_ALIAS]
         if self._compiled is None:
             query = self._build(RawSQL("%s", [_ARGUMENT]))[:1].query
-            compiler: Any = query.get_compiler(connection=connection)
+            compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
             sql, constants = compiler.as_sql()
             converters = compiler.get_converters([column for column, *_ in compiler.select])
             self._compiled = compiler, sql, constants, converters
         compiler, sql, constants, converters = self._compiled
-        with connection.cursor() as cursor:
-            cursor.execute(sql, [argument if it is _ARGUMENT else it for it in constants])
-            return next(compiler.apply_converters(cursor.fetchall(), converters), None)
+        rows = _run(sql, [argument if it is _ARGUMENT else it for it in constants])
+        return next(compiler.apply_converters(rows, converters), None)
 
 
 @cache
@@ -57,9 +55,7 @@ def columns_of(model: type[models.Model]) -> list[str]:
 
 
 def from_row(model: type[M], row: Sequence[Any]) -> M:
-    stored = new(model, **dict(zip(columns_of(model), row, strict=True)))
-    stored._state.adding, stored._state.db = False, DEFAULT_DB_ALIAS
-    return stored
+    return _stored(new(model, **dict(zip(columns_of(model), row, strict=True))))
 
 
 def new(model: type[M], related: dict[str, Any] | None = None, /, **columns: Any) -> M:
@@ -74,51 +70,86 @@ def new(model: type[M], related: dict[str, Any] | None = None, /, **columns: Any
     return row
 
 
+def insert(*tables: Sequence[models.Model]) -> None:
+    """`bulk_create` for lists of one model each, except that no automatic id is read back."""
+    filled = {type(rows[0]): [_stored(row).__dict__ for row in rows] for rows in tables if rows}
+    if not filled:
+        return
+    if connections[DEFAULT_DB_ALIAS].vendor == "sqlite":
+        for model, rows in filled.items():
+            sql, writers = _sqlite_insert(model)
+            values = [
+                [None if (value := row[name]) is None else write(value) for name, write in writers]
+                for row in rows
+            ]
+            _run(sql, values, many=True)
+        return
+    # One statement for any number of rows, since the project is locked meanwhile.
+    tables_as_json = [
+        json.dumps([{name: row[name] for name in columns_of(model)} for row in rows], default=str)
+        for model, rows in filled.items()
+    ]
+    _run(_postgresql_insert(*filled), tables_as_json)
+
+
+def _run(sql: str, parameters: Any, *, many: bool = False) -> list[Any]:
+    """On the driver's own cursor, which can keep a statement's plan."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    connection.validate_no_broken_transaction()
+    driver = connection.connection
+    with connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            cursor = (driver.executemany if many else driver.execute)(_marked(sql), parameters)
+        else:
+            from psycopg import Cursor  # Slow to import, and SQLite never needs it.
+
+            cursor = Cursor(driver).execute(sql, parameters, prepare=True)
+        return list(cursor.fetchall())
+
+
+@cache
+def _marked(sql: str) -> str:
+    return re.sub("%(.)", lambda mark: "?" if mark[1] == "s" else "%", sql)
+
+
+def _stored(row: M) -> M:
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
+
+
 @cache
 def _defaults(model: type[models.Model]) -> dict[str, Callable[[], Any]]:
     return {field.attname: field.get_default for field in model._meta.concrete_fields}
 
 
-def insert(*tables: Sequence[models.Model]) -> None:
-    """`bulk_create` for lists of one model each, except that no automatic id is read back."""
-    statements = []
-    for rows in filter(None, tables):
-        start, read, writers = _plan(type(rows[0]))
-        columns = zip(*(read(row.__dict__) for row in rows), strict=True)
-        values = list(zip(*map(_written, writers, columns), strict=True))
-        statements.append((start, f"({', '.join(['%s'] * len(writers))})", values))
-        for row in rows:
-            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-    if not statements:
-        return
-    connection = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            for start, marks, values in statements:
-                cursor.executemany(start + marks, values)
-            return
-        # All in one trip to the server, since the project is locked meanwhile.
-        sql = [start + ", ".join([marks] * len(values)) for start, marks, values in statements]
-        cursor.execute("; ".join(sql), [*chain(*chain(*(values for *_, values in statements)))])
-
-
-def _written(write: Callable[[Any], Any], column: Sequence[Any]) -> Iterable[Any]:
-    if None in column:
-        return [None if value is None else write(value) for value in column]
-    return map(write, column)
+def _given(model: type[models.Model]) -> tuple[list[Any], str]:
+    """The fields that the database does not fill, and their names for SQL."""
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    return fields, ", ".join(f'"{field.column}"' for field in fields)
 
 
 @cache
-def _plan(model: type[models.Model]) -> tuple[str, Callable[[Any], Any], list[Callable[..., Any]]]:
-    connection, meta = connections[DEFAULT_DB_ALIAS], model._meta
-    fields: list[Any] = [field for field in meta.concrete_fields if field is not meta.auto_field]
+def _postgresql_insert(*tables: type[models.Model]) -> str:
+    inserts = [
+        f"into_{model._meta.db_table} AS (INSERT INTO {model._meta.db_table} ({_given(model)[1]}) "
+        f"SELECT {_given(model)[1]} FROM json_populate_recordset(NULL::{model._meta.db_table}, %s))"
+        for model in tables
+    ]
+    return f"WITH {', '.join(inserts)} SELECT 1"
+
+
+@cache
+def _sqlite_insert(model: type[models.Model]) -> tuple[str, list[tuple[str, Callable[..., Any]]]]:
+    fields, names = _given(model)
     writers = []
     for field in fields:
-        general = partial(field.get_db_prep_save, connection=connection)
+        general = partial(field.get_db_prep_save, connection=connections[DEFAULT_DB_ALIAS])
         target = field
         while target.is_relation:
             target = target.target_field
-        writers.append(_PLAIN.get(target.get_internal_type(), general))
-    names = ", ".join(connection.ops.quote_name(field.column) for field in fields)
-    read = itemgetter(*(field.attname for field in fields))
-    return f"INSERT INTO {meta.db_table} ({names}) VALUES ", read, writers
+        write = _TO_SQLITE.get(target.get_internal_type(), general)
+        writers.append((field.attname, write))
+    marks = ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})", writers
