@@ -52,7 +52,7 @@ def revoke_key(project: Project, name: str, *, actor: str) -> ApiKey:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    if (row := _KEY.first(_digest(secret))) is None:
+    if not (row := _KEY.first(_digest(secret))):
         return None
     split = len(columns_of(ApiKey))
     key = from_row(ApiKey, row[:split])

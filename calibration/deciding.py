@@ -14,9 +14,9 @@ from pydantic import BaseModel, Field
 from calibration.classes import ClassSets, classify
 from calibration.labels import TRAIN_SHARE
 from calibration.models import Decision, Fold, Origin, Project, Review
-from calibration.models.records import Text, append_locked
+from calibration.models.records import HEAD, Text, append_locked
 from calibration.pipeline import Pipeline
-from calibration.policies import policy_in_force
+from calibration.policies import LATEST_POLICY, load_policy
 from calibration.rules import apply_policy
 from calibration.statements import insert, new
 
@@ -55,8 +55,9 @@ def decide(
 
     It needs a transaction.
     """
-    project.lock()  # A pause or a revocation counts from the moment that it is on record.
-    policy = policy_in_force(project)
+    # Under the lock, so that a pause or a revocation counts from the moment that it is on record.
+    latest, head = project.lock(LATEST_POLICY, HEAD)
+    policy = load_policy(*latest)
     status = policy.guarantee_for(pipeline.fingerprint).status
     settings = project.loop
     drafted = [candidate.evidence for candidate in candidates if not candidate.no_draft]
@@ -105,7 +106,7 @@ def decide(
         decisions.append(decision)
         if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
             reviews.append(new(Review, decision_id=decision.id, project_id=project.pk, open=True))
-    append_locked(decisions, list(map(texts, candidates, decisions)))
+    append_locked(decisions, list(map(texts, candidates, decisions)), head)
     insert(reviews)
     if origin == Origin.LIVE:
         transaction.on_commit(partial(_count, project.name, decisions))

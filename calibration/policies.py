@@ -54,10 +54,10 @@ def policies_of(project: Project) -> QuerySet[Policy]:
 
 def policy_in_force(project: Project) -> Policy:
     """Threads share it, so leave it as it is."""
-    return _policy(*_LATEST.first(project.pk) or ())
+    return load_policy(*LATEST_POLICY.first(project.pk))
 
 
-_LATEST = Prepared(
+LATEST_POLICY = Prepared(
     lambda project_id: (
         Policy.objects.filter(project_id=project_id)
         .order_by("-version")
@@ -67,7 +67,7 @@ _LATEST = Prepared(
 
 
 @lru_cache(maxsize=256)
-def _policy(id: int, created_at: datetime) -> Policy:
+def load_policy(id: int, created_at: datetime) -> Policy:
     """A Policy never changes. Its id alone may come again, after a rollback or a restore."""
     policies = Policy.objects.select_related("fit")
     policy: Policy = policies.defer("verdict_ids", "fit__data", "fit__candidates").get(pk=id)

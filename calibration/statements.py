@@ -6,7 +6,8 @@ It takes several times longer to write a small statement than the database takes
 import json
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from contextlib import nullcontext
+from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -35,18 +36,30 @@ class Prepared:
 
     def __init__(self, build: Callable[[Any], models.QuerySet[Any, Any]]) -> None:
         self._build = build
-        self._compiled: tuple[Any, str, Sequence[Any], Any] | None = None
 
-    def first(self, argument: str | int) -> Sequence[Any] | None:
-        if self._compiled is None:
-            query = self._build(RawSQL("%s", [_ARGUMENT]))[:1].query
-            compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
-            sql, constants = compiler.as_sql()
-            converters = compiler.get_converters([column for column, *_ in compiler.select])
-            self._compiled = compiler, sql, constants, converters
-        compiler, sql, constants, converters = self._compiled
-        rows = _run(sql, [argument if it is _ARGUMENT else it for it in constants])
-        return next(compiler.apply_converters(rows, converters), None)
+    def first(self, argument: str | int) -> Sequence[Any]:
+        """The first row, which is empty if there is none."""
+        return first_rows([self], argument)[0]
+
+    @cached_property
+    def compiled(self) -> tuple[str, Sequence[Any], Callable[[Any], Any]]:
+        query = self._build(RawSQL("%s", [_ARGUMENT]))[:1].query
+        compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, constants = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        return sql, constants, partial(compiler.apply_converters, converters=converters)
+
+
+def first_rows(queries: Sequence[Prepared], argument: str | int) -> list[Sequence[Any]]:
+    """Run the queries in turn, in one trip to the server."""
+    compiled = [query.compiled for query in queries]
+    results = _run(
+        *(
+            (sql, [[argument if it is _ARGUMENT else it for it in constants]])
+            for sql, constants, _ in compiled
+        )
+    )
+    return [next(convert(rows), ()) for (*_, convert), rows in zip(compiled, results, strict=True)]
 
 
 @cache
@@ -82,18 +95,18 @@ def insert(*tables: Sequence[models.Model]) -> None:
                 [None if (value := row[name]) is None else write(value) for name, write in writers]
                 for row in rows
             ]
-            _run(sql, values, many=True)
+            _run((sql, values))
         return
     # One statement for any number of rows, since the project is locked meanwhile.
     tables_as_json = [
         json.dumps([{name: row[name] for name in columns_of(model)} for row in rows], default=str)
         for model, rows in filled.items()
     ]
-    _run(_postgresql_insert(*filled), tables_as_json)
+    _run((_postgresql_insert(*filled), [tables_as_json]))
 
 
-def _run(sql: str, parameters: Any, *, many: bool = False) -> list[Any]:
-    """On the driver's own cursor, which can keep a statement's plan."""
+def _run(*statements: tuple[str, list[list[Any]]]) -> list[list[Any]]:
+    """Each SQL with its rows of values, on the driver's own cursor, which can keep its plan."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.close_if_health_check_failed()
     connection.ensure_connection()
@@ -101,12 +114,17 @@ def _run(sql: str, parameters: Any, *, many: bool = False) -> list[Any]:
     driver = connection.connection
     with connection.wrap_database_errors:
         if connection.vendor == "sqlite":
-            cursor = (driver.executemany if many else driver.execute)(_marked(sql), parameters)
-        else:
-            from psycopg import Cursor  # Slow to import, and SQLite never needs it.
+            return [
+                driver.execute(_marked(sql), *rows).fetchall()
+                if len(rows) == 1
+                else driver.executemany(_marked(sql), rows).fetchall()
+                for sql, rows in statements
+            ]
+        from psycopg import Cursor  # Slow to import, and SQLite never needs it.
 
-            cursor = Cursor(driver).execute(sql, parameters, prepare=True)
-        return list(cursor.fetchall())
+        with driver.pipeline() if len(statements) > 1 else nullcontext():
+            cursors = [Cursor(driver).execute(sql, row, prepare=True) for sql, [row] in statements]
+        return [cursor.fetchall() for cursor in cursors]
 
 
 @cache

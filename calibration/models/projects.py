@@ -1,10 +1,13 @@
+from collections.abc import Sequence
+from typing import Any
+
 from django.conf import settings
 from django.db import connection, models, transaction
 from django.utils import timezone
 
 from calibration.models.records import Record
 from calibration.settings import LoopSettings
-from calibration.statements import Prepared, columns_of
+from calibration.statements import Prepared, columns_of, first_rows
 
 
 class Kind(models.TextChoices):
@@ -47,12 +50,17 @@ class Project(models.Model):
     def loop(self) -> LoopSettings:
         return LoopSettings.model_validate(self.settings)
 
-    def lock(self) -> None:
-        """Reload, and make the project's other writers wait until this transaction ends."""
+    def lock(self, *then: Prepared) -> list[Sequence[Any]]:
+        """Reload, and make the project's other writers wait until this transaction ends.
+
+        Returns the first row of each query in `then`, which is asked of the project once locked.
+        """
         if not connection.in_atomic_block:
             raise transaction.TransactionManagementError("A lock lasts only in a transaction.")
-        for name, value in zip(columns_of(Project), _LOCK.first(self.pk) or (), strict=True):
+        row, *others = first_rows([_LOCK, *then], self.pk)
+        for name, value in zip(columns_of(Project), row, strict=True):
             setattr(self, name, value)
+        return others
 
 
 _LOCK = Prepared(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeVar
 
-from django.db import connection, models, transaction
+from django.db import models, transaction
 from django.utils import timezone
 
 from calibration.ledger.digests import digest_texts, first_hash, next_hash
@@ -80,7 +80,7 @@ class Entry(InsertOnly):
 R = TypeVar("R", bound=Record)
 
 
-_HEAD = Prepared(
+HEAD = Prepared(
     lambda project_id: (
         Entry.objects.filter(project_id=project_id)
         .order_by("-sequence")
@@ -92,14 +92,18 @@ _HEAD = Prepared(
 @transaction.atomic(savepoint=False)
 def append(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) -> list[R]:
     """Write records of one type and project, each with its `texts`, and chain them."""
-    if records and connection.features.has_select_for_update:  # SQLite has one writer anyway.
-        project = records[0].project
-        type(project).objects.select_for_update(no_key=True).values("pk").get(pk=project.pk)
-    return append_locked(records, texts)
+    if not records:
+        return []
+    project = records[0].project
+    # A copy takes the lock, since that reloads it, and the caller's may have unsaved changes.
+    [head] = type(project)(pk=project.pk).lock(HEAD)
+    return append_locked(records, texts, head)
 
 
-def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) -> list[R]:
-    """`append`, for a caller that holds the project's lock. Every record passes through here."""
+def append_locked(
+    records: Sequence[R], texts: Sequence[Sequence[Text]], last: Sequence[Any]
+) -> list[R]:
+    """`append`, for a caller that read HEAD under the project's lock. All records pass here."""
     if not records:
         return []
     project, kind = records[0].project, kind_of(type(records[0]))
@@ -108,7 +112,7 @@ def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) ->
         type(records[0]).objects.bulk_create(records)
     else:
         tables[type(records[0])] += records
-    sequence, head = head_of(project.pk, project.name)
+    sequence, head = last or (0, first_hash(project.name))
     for record, rows in zip(records, texts or [()] * len(records), strict=True):
         for row in rows:
             row.__dict__[row._meta.pk.attname], row.salt = record.pk, secrets.token_hex(16)
@@ -132,7 +136,7 @@ def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) ->
 
 def head_of(project_id: int, name: str) -> tuple[int, str]:
     """The length of the project's chain, and its last hash."""
-    length, head = _HEAD.first(project_id) or (0, first_hash(name))
+    length, head = HEAD.first(project_id) or (0, first_hash(name))
     return length, head
 
 
