@@ -25,7 +25,7 @@ from calibration.models import Decision, Project
 from calibration.models.decisions import new_id
 from sprout_site.serving import listen, web_command
 
-ROUNDS, SINGLES, BATCH = 15, 100, 1000
+ROUNDS, SINGLES, BATCH = 31, 100, 1000
 GATE = "/api/v1/projects/bot/gate"
 
 Post = Callable[[str, bytes], None]

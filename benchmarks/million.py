@@ -18,6 +18,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from tqdm import trange
 
+from assistant.postgres.table import fetch
 from assistant.projects import save_project
 from assistant.recording import record
 from assistant.settings import settings_of
@@ -50,14 +51,24 @@ def build(name: str, decisions: int) -> None:
         connection.cursor().execute("VACUUM ANALYZE")  # As autovacuum does while a project grows.
 
 
+def server_seconds() -> float:
+    """The CPU time of PostgreSQL's sessions that have ended, as Linux counts it."""
+    if not ON_SERVERS:
+        return 0
+    time.sleep(1)  # For the last one to end.
+    [[pid_file]] = fetch("SELECT pg_read_file('postmaster.pid')")
+    counters = Path(f"/proc/{pid_file.split()[0]}/stat").read_text().split()
+    return (int(counters[15]) + int(counters[16])) / os.sysconf("SC_CLK_TCK")
+
+
 def run(*arguments: str) -> tuple[float, float]:
-    """A command's seconds and peak GB. Where a server does part of the work, by the clock."""
-    start = time.perf_counter()
+    """A command's CPU seconds, the database server's included, and its own peak GB."""
+    before = server_seconds()
     command = [Path(sys.executable).with_name("sprout"), *arguments]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    seconds = time.perf_counter() - start if ON_SERVERS else usage.ru_utime + usage.ru_stime
+    seconds = usage.ru_utime + usage.ru_stime + server_seconds() - before
     return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
