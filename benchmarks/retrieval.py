@@ -27,7 +27,7 @@ from assistant.formats import read_document
 from assistant.formats.text import DocumentText
 from assistant.library import index_of, memory_index
 from assistant.models import Passage
-from assistant.postgres.index import CANDIDATES, PostgresIndex
+from assistant.postgres.index import NEAREST, PostgresIndex
 from assistant.postgres.table import create_table
 from assistant.projects import save_project
 from assistant.requests import AskRequest
@@ -140,8 +140,9 @@ def recall(project: Project, asked: list[Question]) -> list[str]:
     exact, index = memory_index(project), PostgresIndex(project.pk)
     by_vector, hybrid = [], []
     for question in asked:
+        # The candidates are scored again exactly, so any of the ten among them is returned.
         nearest = digests[np.argsort(vectors @ question.vector)[-10:]]
-        by_vector.append(len({*nearest} & {*index.nearest(question.vector, CANDIDATES)}) / 10)
+        by_vector.append(len({*nearest} & {*index.nearest(question.vector, NEAREST)}) / 10)
         hybrid.append(len({*question.hits(exact, 10)} & {*question.hits(index, 10)}) / 10)
     return [against(float(np.mean(shares)), at_least=0.95) for shares in (by_vector, hybrid)]
 

@@ -111,6 +111,8 @@ def _run(*statements: tuple[str, list[list[Any]]]) -> list[list[Any]]:
     connection.close_if_health_check_failed()
     connection.ensure_connection()
     connection.validate_no_broken_transaction()
+    if connection.queries_logged:
+        connection.queries_log.extend({"sql": sql, "time": "0"} for sql, _ in statements)
     driver = connection.connection
     with connection.wrap_database_errors:
         if connection.vendor == "sqlite":

@@ -43,6 +43,7 @@ services:
 
   postgres:
     image: pgvector/pgvector:pg18
+    command: [postgres, -c, shared_buffers=1GB]
     environment:
       POSTGRES_USER: sprout
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}

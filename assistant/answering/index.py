@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from assistant.answering.ranking import Bm25, PassageArrays, Row, best_passages, standardised
 from assistant.answering.records import Retrieved
 from assistant.encoders.encoder import Floats
@@ -45,13 +43,14 @@ class MemoryIndex:
     def search(
         self, vector: Floats, terms: Sequence[str], *, keyword_weight: float, limit: int
     ) -> Found:
-        cosines, bm25, rarity = self._passages.cosines(vector), np.zeros(len(self)), {}
-        for term in sorted(set(terms)):
-            rows, counts = self._passages.occurrences(term)
-            rarity[term] = self._bm25.rarity(len(rows))
-            bm25[rows] += rarity[term] * self._bm25.saturated(counts, self._passages.lengths[rows])
+        passages = self._passages
+        rarity = {
+            term: self._bm25.rarity(len(passages.occurrences(term)[0]))
+            for term in sorted(set(terms))
+        }
         if not len(self):
             return Found([], rarity)
+        cosines, bm25 = passages.cosines(vector), self._bm25.scores(passages, rarity)
         scores = standardised(cosines, cosines.mean(), cosines.var())
         scores += keyword_weight * standardised(bm25, bm25.mean(), bm25.var())
         return Found(best_passages(self._passages.ids, cosines, bm25, scores, limit), rarity)

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,14 @@ def content_digest(vector: bytes, terms: bytes) -> int:
     return int.from_bytes(digest, signed=True)
 
 
+class Keywords(Protocol):
+    @property
+    def lengths(self) -> Counts: ...
+
+    def occurrences(self, term: str) -> tuple[Counts, Counts]:
+        """The rows that hold `term`, and how often each does."""
+
+
 @dataclass(frozen=True)
 class Bm25:
     passages: int
@@ -36,10 +45,14 @@ class Bm25:
     def rarity(self, holders: float) -> float:
         return float(np.log1p((self.passages - holders + 0.5) / (holders + 0.5)))
 
-    def saturated(self, counts: Counts, lengths: Counts) -> Scores:
-        relative = lengths * self.passages / max(self.total_length, 1)
-        damping = BM25_K1 * (1 - BM25_B + BM25_B * relative)
-        return np.asarray(counts * (BM25_K1 + 1) / (counts + damping))
+    def scores(self, passages: Keywords, rarity: Mapping[str, float]) -> Scores:
+        scores = np.zeros(len(passages.lengths))
+        for term, weight in rarity.items():
+            rows, counts = passages.occurrences(term)
+            relative = passages.lengths[rows] * self.passages / max(self.total_length, 1)
+            damping = BM25_K1 * (1 - BM25_B + BM25_B * relative)
+            scores[rows] += weight * (counts * (BM25_K1 + 1) / (counts + damping))
+        return scores
 
 
 class PassageArrays:
@@ -47,15 +60,16 @@ class PassageArrays:
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self.ids: list[int] = []
-        sizes, seen = [], set()
+        sizes, seen = [], {}
         vectors, terms = bytearray(), bytearray()
         for passage_id, vector, passage_terms in rows:
             if (digest := content_digest(vector, passage_terms)) not in seen:
-                seen.add(digest)
+                seen[digest] = None
                 self.ids.append(passage_id)
                 sizes.append(len(passage_terms) // TERM_ID.itemsize)
                 vectors += vector
                 terms += passage_terms
+        self.digests: Counts = np.array(list(seen), dtype=np.int64)
         self.lengths: Counts = np.array(sizes, dtype=np.int64)
         self._vectors = np.frombuffer(vectors, VECTOR).reshape(len(sizes), -1 if sizes else 0)
         # One sorted array of (term, row), an entry for each occurrence, is the inverted index.
@@ -75,19 +89,11 @@ class PassageArrays:
         return np.asarray(np.einsum("ij,j->i", self._vectors, vector), dtype=np.float64)
 
     def occurrences(self, term: str) -> tuple[Counts, Counts]:
-        """The rows that hold `term`, and how often each does."""
         low = int(term_ids([term])[0]) << 32
         bounds = np.array([low, low + len(self.ids)], np.uint64)
         start, end = np.searchsorted(self._postings, bounds)
         rows = (self._postings[start:end] - np.uint64(low)).astype(np.int64)
         return np.unique(rows, return_counts=True)
-
-    def keyword_scores(self, bm25: Bm25, rarity: Mapping[str, float]) -> Scores:
-        scores = np.zeros(len(self.ids))
-        for term, weight in rarity.items():
-            rows, counts = self.occurrences(term)
-            scores[rows] += weight * bm25.saturated(counts, self.lengths[rows])
-        return scores
 
 
 def standardised(scores: Scores, mean: float, variance: float) -> Scores:

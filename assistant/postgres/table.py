@@ -1,7 +1,6 @@
 """The search table: a row for each distinct passage in use. It derives wholly from the passages."""
 
 import logging
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ _LOCKS = int.from_bytes(b"docs")
 _TABLE = """CREATE TABLE assistant_search (
     project_id bigint NOT NULL,
     digest bigint NOT NULL,
-    length integer NOT NULL,
+    terms bytea NOT NULL,
     words tsvector NOT NULL,
     embedding halfvec NOT NULL,
     PRIMARY KEY (project_id, digest)
@@ -98,16 +97,15 @@ def lock_documents(project: Project) -> None:
 def add_passages(project: Project, passages: list[Passage]) -> None:
     if not has_table():
         return
-    terms = [np.frombuffer(passage.terms, TERM_ID).tolist() for passage in passages]
     connection.cursor().execute(
         "INSERT INTO assistant_search SELECT %s, * "
-        "FROM unnest(%s::bigint[], %s::integer[], %s::tsvector[], %s::halfvec[]) "
+        "FROM unnest(%s::bigint[], %s::bytea[], %s::tsvector[], %s::halfvec[]) "
         "ON CONFLICT DO NOTHING",
         [
             project.pk,
             [passage.digest for passage in passages],
-            [len(ids) for ids in terms],
-            [_tsvector(project.pk, ids) for ids in terms],
+            [bytes(passage.terms) for passage in passages],
+            [_tsvector(project.pk, bytes(passage.terms)) for passage in passages],
             [vector_text(np.frombuffer(passage.vector, VECTOR)) for passage in passages],
         ],
     )
@@ -142,11 +140,8 @@ def fetch(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         return list(cursor.fetchall())
 
 
-def _tsvector(project_id: int, term_ids: list[int]) -> str:
-    places = defaultdict(list)
-    for place, term_id in enumerate(term_ids, 1):
-        places[term_id].append(str(place))
-    return " ".join(f"{lexeme(project_id, id)}:{','.join(at)}" for id, at in places.items())
+def _tsvector(project_id: int, terms: bytes) -> str:
+    return " ".join(lexeme(project_id, id) for id in set(np.frombuffer(terms, TERM_ID).tolist()))
 
 
 def _has_pgvector() -> bool:

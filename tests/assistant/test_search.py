@@ -14,7 +14,7 @@ from assistant.postgres import index as postgres
 from assistant.postgres import table
 from assistant.versions import new_document, retire_documents, store_version
 from calibration.errors import UnavailableError
-from tests.passages import places, search, store
+from tests.passages import EAST, places, search, store
 from tests.support import make_project
 
 
@@ -110,7 +110,8 @@ def test_postgresql_scores_a_small_project_as_memory_does(documents, pgvector):
 
 
 def test_postgresql_comes_close_with_hnsw_and_a_sample(documents, pgvector, monkeypatch):
-    for name, value in {"SAMPLE": 300, "COMMON": 100, "EXACT_UP_TO": 100}.items():
+    small = {"SAMPLE": 300, "RARE": 10, "COMMON_MATCHES": 100, "EXACT_UP_TO": 100, "NEAREST": 20}
+    for name, value in small.items():
         monkeypatch.setattr(postgres, name, value)
     rng = np.random.default_rng(0)
     random_corpus(make_project("other"), rng, 300)
@@ -124,6 +125,22 @@ def test_postgresql_comes_close_with_hnsw_and_a_sample(documents, pgvector, monk
     assert shared >= 90
     walks = "SELECT pg_stat_get_xact_numscans('assistant_search_384'::regclass)"
     assert table.fetch(walks)[0][0] >= 20
+
+
+@pytest.mark.parametrize("question", ["cat dog", "cat"])
+def test_postgresql_finds_common_terms_in_a_passage_far_in_meaning(
+    documents, pgvector, monkeypatch, question
+):
+    for name in ("RARE", "COMMON_MATCHES", "NEAREST"):
+        monkeypatch.setattr(postgres, name, 3)
+    texts = [
+        "cat cat cat dog",
+        *(f"{word} w{n} x y z" for n in range(8) for word in ("cat", "dog")),
+    ]
+    texts += [f"w{n}" for n in range(20)]
+    store(documents, "a", *texts, vectors=[[0.6, 0.8]] * 17 + [[0.61, 0.79]] * 20)
+    found = index_of(documents, "key").search(EAST, question.split(), keyword_weight=9, limit=5)
+    assert Passage.objects.get(pk=found.hits[0].passage_id).text == texts[0]
 
 
 def test_the_table_is_built_from_the_passages_when_pgvector_comes_later(documents, pgvector):
