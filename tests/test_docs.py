@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
-@pytest.mark.models
+@pytest.mark.system
 def test_the_tutorial_runs_as_printed(installation, tmp_path):
     (tmp_path / "sprout_site").mkdir()
     (tmp_path / "sprout_site/demo").symlink_to(ROOT / "sprout_site/demo")

@@ -60,7 +60,8 @@ class PassageArrays:
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self.ids: list[int] = []
-        sizes, seen = [], {}
+        sizes = []
+        seen: dict[int, None] = {}
         vectors, terms = bytearray(), bytearray()
         for passage_id, vector, passage_terms in rows:
             if (digest := content_digest(vector, passage_terms)) not in seen:

@@ -138,5 +138,5 @@ def test_learning_from_a_log_without_labels_is_refused(external, run, write):
 
 
 def test_a_stored_digest_is_of_the_folded_question_and_draft():
-    submission = Submission(question=" ¿Dónde  ESTÁ? ", draft="料金は？")
+    submission = Submission(evidence={}, question=" ¿Dónde  ESTÁ? ", draft="料金は？")
     assert submission.digest == hashlib.sha256("dónde está\0料金は？".encode()).hexdigest()[:32]
