@@ -47,8 +47,6 @@ def inspect_draft(
     findings = [*_parts(question, draft, quote), *_claims(claims)]
     unchecked: list[str] = []
     demands = "\n".join([*instructions, *instructions_in(question)])
-    if not demands:
-        return findings, []
     for check in check_instructions(demands, draft, lambda text, to: detect_language(text, [to])):
         if check.followed is None:
             unchecked.append(f"Not checked: “{excerpt(check.instruction)}” {check.found}")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from benchmarks.common import ROOT, against, print_table
+from benchmarks.common import ROOT, against, peak_gb, print_table
 
 CLASSES = 10
 PIECE = 50_000
@@ -39,8 +39,7 @@ def run_card(rows: int) -> tuple[float, float]:
         _, status, usage = os.wait4(card.pid, 0)
         if status:
             sys.exit("sprout card failed.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e9
+    return usage.ru_utime + usage.ru_stime, peak_gb(usage)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """What a check costs: CPU beside an `ask`, memory with every model loaded, and growth."""
 
 import random
-import resource
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +8,7 @@ from functools import partial
 from assistant.claims.checking import check_answer
 from benchmarks.answering_runs import Library, questions
 from benchmarks.claims_data import DEFAULTS, Example, public_examples
-from benchmarks.common import against, dataset, print_table
+from benchmarks.common import against, dataset, peak_gb, print_table
 
 PAIRS = 60
 DOCUMENTS = 2
@@ -25,11 +23,6 @@ def cpu(work: Callable[[], object]) -> float:
 
 def check(example: Example, sources: list[str] | None = None) -> object:
     return check_answer(example.question, example.answer, sources or example.sources, DEFAULTS)
-
-
-def peak_gigabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def main() -> None:
@@ -57,7 +50,7 @@ def main() -> None:
             ["CPU of a check over that of an ask", against(checking / asking, at_most=1.5)],
             ["CPU seconds for a check", checking / PAIRS],
             ["CPU seconds for an ask", asking / PAIRS],
-            ["Peak GB, four models loaded", against(peak_gigabytes(), at_most=1.5)],
+            ["Peak GB, four models loaded", against(peak_gb(), at_most=1.5)],
         ],
     )
     print_table(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,3 +40,9 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[objec
 
 def _cell(value: object) -> str:
     return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def peak_gb(usage: resource.struct_rusage | None = None) -> float:
+    """The most memory that a process held: by default, this one."""
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -23,7 +23,7 @@ from assistant.projects import save_project
 from assistant.recording import record
 from assistant.settings import settings_of
 from assistant.submissions import Submission
-from benchmarks.common import against, print_table
+from benchmarks.common import against, peak_gb, print_table
 from calibration.models import Source
 from calibration.verdicts import record_labels
 
@@ -69,7 +69,7 @@ def run(*arguments: str) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
     seconds = usage.ru_utime + usage.ru_stime + server_seconds() - before
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return seconds, peak_gb(usage)
 
 
 def measure(name: str) -> dict[str, tuple[float, float]]:

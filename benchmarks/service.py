@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import subprocess
 import sys
 import time
@@ -20,7 +19,7 @@ from assistant.recording import record
 from assistant.requests import AskRequest
 from assistant.settings import pipeline_of, settings_of
 from assistant.submissions import Submission
-from benchmarks.common import against, dataset, print_table, read_jsonl
+from benchmarks.common import against, dataset, peak_gb, print_table, read_jsonl
 from calibration.access import create_key
 from calibration.models import Origin, Project, Source
 from calibration.refit import refit
@@ -53,7 +52,7 @@ def asking() -> None:
     print_table(
         f"Asking {QUESTIONS} squad2 questions on SQLite",
         ["Recording's CPU over drafting's", "Peak GB of the process, ingest included"],
-        [[against(recording / drafting, at_most=0.1), against(_peak_gb(), at_most=1)]],
+        [[against(recording / drafting, at_most=0.1), against(peak_gb(), at_most=1)]],
     )
 
 
@@ -95,12 +94,7 @@ def _time_refit(name: str) -> None:
     refit(project, pipeline_of(project), actor="benchmark")  # Imports the solvers.
     start = time.process_time()
     refit(project, pipeline_of(project), actor="benchmark")
-    print(json.dumps([time.process_time() - start, _peak_gb()]))
-
-
-def _peak_gb() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    print(json.dumps([time.process_time() - start, peak_gb()]))
 
 
 if __name__ == "__main__":

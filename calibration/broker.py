@@ -72,10 +72,10 @@ def _outage_tolerated() -> Iterator[None]:
 
 @cache
 def _redis(url: str) -> Redis:
+    # Celery and the Redis client spell this setting differently.
+    url = url.replace("=CERT_REQUIRED", "=required").replace("=CERT_NONE", "=none")
     return Redis.from_url(
-        url.replace("=CERT_REQUIRED", "=required").replace(
-            "=CERT_NONE", "=none"
-        ),  # Celery's words.
+        url,
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),

@@ -48,6 +48,8 @@ def instructions_in(question: str) -> list[str]:
 
 def check_instructions(instructions: str, answer: str, detect: DetectLanguage) -> Iterator[Check]:
     """A Check for each demand in each sentence of `instructions`."""
+    if not instructions:
+        return
     sentences = (" ".join(part.split()) for part in re.split(r"(?<=[.!?;]) |\n", instructions))
     distinct = list(dict.fromkeys(filter(None, sentences)))
     count, language = cache(partial(_count, answer=answer.strip())), cache(partial(detect, answer))

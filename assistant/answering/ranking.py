@@ -98,7 +98,7 @@ class PassageArrays:
 
 
 def standardised(scores: Scores, mean: float, variance: float) -> Scores:
-    return np.asarray((scores - mean) / max(math.sqrt(max(variance, 0)), 1e-9))
+    return np.asarray((scores - mean) / max(math.sqrt(variance), 1e-9))
 
 
 def best_passages(
