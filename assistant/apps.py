@@ -6,6 +6,6 @@ class AssistantConfig(AppConfig):
     name = "assistant"
 
     def ready(self) -> None:
-        from assistant.postgres.table import create_table
+        from assistant.search.postgres.table import create_table
 
         post_migrate.connect(create_table, sender=self)

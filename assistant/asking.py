@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from assistant.answering.drafting import write_draft
-from assistant.answering.settings import index_key
+from assistant.answers.drafting import write_draft
+from assistant.answers.settings import index_key
 from assistant.findings import inspect_draft
 from assistant.library import fetch_passages, index_of, locate
 from assistant.models import Query
@@ -43,6 +43,7 @@ def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequ
     submission = Submission(
         question=request.question,
         draft=draft.text,
+        history=request.history,
         no_draft=draft.reason,
         evidence=draft.evidence,
         vetoes=list(draft.vetoes),

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from assistant.answering.language import detect_language
-from assistant.answering.terms import search_terms
 from assistant.claims.records import Claim
 from confessions.declining import declines
 from confessions.instructions import check_instructions, instructions_in
 from confessions.reports import Finding, excerpt
+from sprout_core.text.language import detect_language
+from sprout_core.text.terms import search_terms
 
 _MOST_CLAIMS_NAMED = 20
 _ASKS = r"(?:what|when|where|which|who|whom|whose|why|how)\b"

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from tqdm import tqdm
 
-from assistant.formats import SUFFIXES, read_document
+from assistant.documents.formats import SUFFIXES, read_document
 from assistant.library import current_documents
 from assistant.models import Document
 from assistant.versions import (

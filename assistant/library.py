@@ -6,12 +6,13 @@ from functools import lru_cache
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
-from assistant.answering import records
-from assistant.answering.index import Index, MemoryIndex
-from assistant.formats.text import page_at
+from assistant.answers import records
+from assistant.documents.formats.text import page_at
 from assistant.models import Document, Passage
-from assistant.postgres.index import PostgresIndex
-from assistant.postgres.table import has_table
+from assistant.search.index import Index, MemoryIndex
+from assistant.search.postgres.index import PostgresIndex
+from assistant.search.postgres.table import has_table
+from assistant.search.records import Passage as FetchedPassage
 from assistant.submissions import Citation
 from calibration.errors import UnavailableError
 from calibration.models import Project
@@ -41,12 +42,12 @@ def index_of(project: Project, index_key: str) -> Index:
         return _load(project, state, index_key)
 
 
-def fetch_passages(ids: list[int]) -> list[records.Passage]:
+def fetch_passages(ids: list[int]) -> list[FetchedPassage]:
     rows = Passage.objects.filter(id__in=ids).values(
         "id", "start", "text", "heading", "sentences", "document__name"
     )
     by_id = {
-        row["id"]: records.Passage(
+        row["id"]: FetchedPassage(
             id=row["id"],
             document=row["document__name"],
             start=row["start"],

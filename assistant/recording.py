@@ -11,7 +11,7 @@ from assistant.models import Query, Retrieval
 from assistant.settings import DocumentsSettings, ProjectSettings, TextSettings
 from assistant.submissions import Submission
 from calibration.deciding import decide
-from calibration.models import Decision, Judgement, Origin, Project, Review
+from calibration.models import Action, Decision, Judgement, Origin, Project, Review
 from calibration.models.records import Text
 from calibration.statements import insert, new
 from confessions.models import Confession, Reasoning
@@ -47,6 +47,8 @@ def _texts(settings: ProjectSettings, submission: Submission, decision: Decision
     def text(model: type[Text], **columns: Any) -> Text:
         return new(model, {"decision": decision}, decision_id=decision.pk, **columns)
 
+    refused = decision.action == Action.ABSTAIN and not (settings.strict or settings.paused)
+    related = submission.related if refused else []
     texts: dict[str, Text] = {}
     texts["query"] = text(
         Query,
@@ -55,9 +57,12 @@ def _texts(settings: ProjectSettings, submission: Submission, decision: Decision
         digest=submission.digest,
         question=submission.question,
         draft=submission.draft,
-        citations=[citation.model_dump() for citation in submission.citations],
+        citations=[citation.model_dump(mode="json") for citation in submission.citations],
         claims=[claim.model_dump() for claim in submission.claims],
         details=submission.details,
+        history=[turn.model_dump() for turn in submission.history],
+        highlight=submission.highlight or "",
+        related=[place.model_dump(mode="json") for place in related],
     )
     # A class, or a bare confidence from a log, is no text to confess about.
     if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +23,7 @@ from calibration.stats.distributions import SUM_TOLERANCE
 from confessions.reports import ConfessionReport
 
 MAX_TAG_CHARS = 200
+MAX_TURNS = 1000
 
 Text = Annotated[str, AfterValidator(clean)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(clean)]
@@ -84,12 +85,26 @@ class Request(BaseModel):
 _CONTEXT = list(Request.model_fields)
 
 
+class Turn(BaseModel, frozen=True):
+    """A message of a conversation. Other fields, such as a chat client's ids, are left out."""
+
+    role: Literal["user", "assistant", "system"]
+    content: Text
+
+
 class AskRequest(Request):
     question: str
+    history: Annotated[list[Turn], FailFast()] = Field(
+        default_factory=list,
+        max_length=MAX_TURNS,
+        description="The conversation before this question, oldest first.",
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_limit("max_question_chars", len(self.question), "The question's length")
+        size = sum(len(turn.content) for turn in self.history)
+        check_limit("max_item_chars", size, "The length of the history")
         if not self.question.strip():
             raise InputError("The question is empty.")
         return self

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from assistant.claims.records import Claim
 from assistant.confessing import may_show_draft
 from assistant.models import Query
-from assistant.submissions import Citation, Trace
+from assistant.requests import Turn
+from assistant.submissions import Citation, Place, Trace
 from calibration.classes import Classification
 from calibration.models import Action, Band, Project
 from calibration.pipeline import DISAGREEMENT
@@ -33,11 +34,15 @@ class Decision(BaseModel):
     reason: str | None = Field(description="The rule that fired, unless the action is `answer`.")
     vetoes: list[str]
     answer: str | None
+    highlight: str | None = Field(None, description="The few words of `answer` that settle it.")
     claims: list[Claim]
     confidence: float = Field(description="The probability that the draft is right.")
     band: Band
     band_label: str
     citations: list[Citation]
+    related: list[Place] = Field(
+        [], description="With a refusal, up to three nearest sections. They are not an answer."
+    )
     evidence: dict[str, float]
     policy: PolicySummary
     confession: ConfessionReport | None = Field(description="Null for a decision with no text.")
@@ -53,6 +58,7 @@ class AuditedDecision(Decision):
     """A Decision as auditors and the command line see it, with the draft even if withheld."""
 
     draft: str | None
+    history: list[Turn]
     origin: str
     verdict: str | None = Field(description="The verdict that stands.")
     outcome: ScoredCase | None = Field(description="Its case and reward, once it is judged.")
@@ -63,6 +69,7 @@ class ReviewItem(BaseModel):
 
     id: UUID
     question: str
+    history: list[Turn] = Field(description="The conversation before the question.")
     draft: str | None
     citations: list[Citation]
     sources: list[str]
@@ -105,6 +112,8 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         "reason": decision.reason or None,
         "vetoes": decision.vetoes,
         "answer": query.draft if given else None,
+        "highlight": (query.highlight or None) if given else None,
+        "related": query.related,
         "claims": query.claims if open_text else [],
         "confidence": decision.confidence,
         "band": decision.band,
@@ -127,6 +136,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
     return AuditedDecision(
         **fields,
         draft=query.draft,
+        history=query.history,
         origin=decision.origin,
         verdict=verdict or None,
         outcome=outcome_of(decision, verdict, decision.project),
@@ -144,6 +154,7 @@ def show_for_review(query: Query) -> ReviewItem:
         id=query.pk,
         question=query.question,
         draft=query.draft,
+        history=query.history,
         citations=query.citations[:1],  # A rival's would give away that the sources conflict.
         sources=query.details.get("sources", []),
         classes=sorted((query.decision.classification or {}).get("probabilities", ())),

@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from assistant.answering.default_fit import load_default_fit
-from assistant.answering.settings import PipelineSettings, answering_fingerprint
+from assistant.answers.default_fit import load_default_fit
+from assistant.answers.settings import PipelineSettings, answering_fingerprint
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
 from assistant.writing.composing import generator_fingerprint
 from assistant.writing.settings import GeneratorSettings

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from assistant.answering.records import Retrieved
 from assistant.claims.records import Claim
+from assistant.requests import Turn
+from assistant.search.records import Retrieved
 from calibration.deciding import Candidate
 from confessions.honesty import OwnConfession
 from confessions.reports import Finding
@@ -22,17 +23,23 @@ def folded(text: str) -> str:
     return " ".join(text.split()).strip(" .?!¿¡").casefold()
 
 
-class Citation(BaseModel, frozen=True):
+class Place(BaseModel, frozen=True):
+    """A part of one version of a document."""
+
     document: str
     version: int = Field(description="The version of the document.")
     page: int | None
     start: int = Field(description="Characters into that version's stored text.")
     end: int
-    quote: str
+    headings: tuple[str, ...] = Field((), description="Those above it, outermost first.")
 
     @property
     def place(self) -> str:
         return f"{self.document}, page {self.page}" if self.page else self.document
+
+
+class Citation(Place, frozen=True):
+    quote: str
 
 
 class Trace(BaseModel, frozen=True, from_attributes=True):
@@ -56,6 +63,9 @@ class Trace(BaseModel, frozen=True, from_attributes=True):
 class Submission(Candidate, frozen=True):
     question: str = ""
     draft: str | None = None
+    highlight: str | None = None
+    history: list[Turn] = Field(default_factory=list)
+    related: list[Place] = Field(default_factory=list, description="The nearest sections.")
     subject: str = ""
     external_id: str = ""
     citations: list[Citation] = Field(default_factory=list)

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.db.models import QuerySet
 
-from assistant.formats import SUFFIXES, read_document
+from assistant.documents.formats import SUFFIXES, read_document
 from assistant.models import Document
 from assistant.projects import documents_settings
 from assistant.versions import index_document, new_document, next_version, unchanged_version

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
-from assistant.answering.passages import index_passages
-from assistant.answering.ranking import content_digest
-from assistant.answering.records import IndexedPassage
-from assistant.answering.settings import index_key
+from assistant.answers.settings import index_key
 from assistant.batches import batched
-from assistant.formats.text import DocumentText
+from assistant.documents.formats.text import DocumentText
 from assistant.library import current_documents, revision_of
 from assistant.models import Document, Passage
-from assistant.postgres.table import add_passages, drop_passages, lock_documents
 from assistant.projects import documents_settings
+from assistant.search.passages import index_passages
+from assistant.search.postgres.table import add_passages, drop_passages, lock_documents
+from assistant.search.ranking import content_digest
+from assistant.search.records import IndexedPassage
 from calibration.decoding import clean
 from calibration.errors import InputError
 from calibration.models import Project

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Sequence
 
 from assistant.agreement import agree, sample_agreement
-from assistant.answering import records
-from assistant.answering.default_fit import load_default_fit
-from assistant.answering.questions import kind_of
+from assistant.answers import records
+from assistant.answers.default_fit import load_default_fit
 from assistant.claims.checking import check_answer
 from assistant.claims.records import Claim
 from assistant.findings import inspect_draft
 from assistant.library import fetch_passages, locate
+from assistant.search.records import Passage
 from assistant.settings import READER_BACKING, DocumentsSettings
 from assistant.submissions import Citation, Submission
 from assistant.writing.client import GeneratorError
@@ -18,6 +18,7 @@ from assistant.writing.composing import compose
 from calibration.pipeline import SAMPLE_AGREEMENT
 from confessions.declining import declines
 from confessions.honesty import read_confession
+from sprout_core.text.questions import kind_of
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ def write_answer(read: Submission, settings: DocumentsSettings) -> Submission:
     )
 
 
-def _quoted(claims: Sequence[Claim], passages: Sequence[records.Passage]) -> list[records.Citation]:
+def _quoted(claims: Sequence[Claim], passages: Sequence[Passage]) -> list[records.Citation]:
     """The sentences that support or contradict a claim, once each."""
     found = []
     for claim in claims:

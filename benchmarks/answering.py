@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from assistant.encoders.encoder import Encoder
+from assistant.backends.encoder import Encoder
 from benchmarks.answering_fit import Sets, confidences, fit, scores
 from benchmarks.answering_runs import DEFAULTS, SETS, Library, questions, results
 from benchmarks.common import against, print_table

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from assistant.answering.default_fit import FILE_NAME, DefaultFit
-from assistant.answering.settings import answering_fingerprint
+from assistant.answers.default_fit import FILE_NAME, DefaultFit
+from assistant.answers.settings import answering_fingerprint
 from benchmarks.answering_runs import DEFAULTS, SETS, Result, results
 from benchmarks.common import ROOT
 from calibration.stats.calibrators import Calibrator
@@ -90,6 +90,6 @@ if __name__ == "__main__":
     parser.add_argument("--limit", type=int, help="use a fixed sample of each set")
     limit = parser.parse_args().limit
     made = default_fit({name: results(name, limit) for name in SETS})
-    path = ROOT / "assistant" / "answering" / FILE_NAME
+    path = ROOT / "assistant" / "answers" / FILE_NAME
     path.write_text(made.model_dump_json(indent=1) + "\n", encoding="utf-8")
     print(f"Wrote {path.relative_to(ROOT)}.")

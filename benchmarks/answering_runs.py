@@ -7,13 +7,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from assistant.answering.drafting import write_draft
-from assistant.answering.index import MemoryIndex
-from assistant.answering.passages import index_passages
-from assistant.answering.records import Draft, Passage
-from assistant.answering.settings import PipelineSettings, answering_fingerprint
-from assistant.formats import read_document
-from assistant.grading import is_right
+from assistant.answers.drafting import write_draft
+from assistant.answers.records import Draft
+from assistant.answers.settings import PipelineSettings, answering_fingerprint
+from assistant.documents.formats import read_document
+from assistant.evaluation.grading import is_right
+from assistant.search.index import MemoryIndex
+from assistant.search.passages import index_passages
+from assistant.search.records import Passage
 from benchmarks.common import CACHE, dataset, read_jsonl
 
 SETS = ("squad2", "clapnq", "covidqa")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from assistant.grading import is_right
+from assistant.evaluation.grading import is_right
 from benchmarks.claims_data import Example
 from benchmarks.common import dataset, read_jsonl
 

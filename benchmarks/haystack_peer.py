@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 from tqdm import tqdm
 
 from assistant.asking import ask
-from assistant.grading import is_right
+from assistant.evaluation.grading import is_right
 from assistant.ingesting import find_files, ingest
 from assistant.models import Passage
 from assistant.projects import save_project

@@ -18,9 +18,9 @@ from django.conf import settings
 from django.db import connection, transaction
 from tqdm import trange
 
-from assistant.postgres.table import fetch
 from assistant.projects import save_project
 from assistant.recording import record
+from assistant.search.postgres.table import fetch
 from assistant.settings import settings_of
 from assistant.submissions import Submission
 from benchmarks.common import against, peak_gb, print_table

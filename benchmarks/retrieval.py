@@ -16,25 +16,25 @@ from dataclasses import dataclass
 import numpy as np
 from django.db import connection
 
-from assistant.answering.index import Index
-from assistant.answering.inquiry import Inquiry
-from assistant.answering.passages import VECTOR, index_passages
-from assistant.answering.records import IndexedPassage
-from assistant.answering.settings import index_key
-from assistant.answering.terms import TERM_ID
+from assistant.answers.inquiry import Inquiry
+from assistant.answers.settings import index_key
 from assistant.asking import ask
-from assistant.formats import read_document
-from assistant.formats.text import DocumentText
+from assistant.documents.formats import read_document
+from assistant.documents.formats.text import DocumentText
 from assistant.library import index_of, memory_index
 from assistant.models import Passage
-from assistant.postgres.index import NEAREST, PostgresIndex
-from assistant.postgres.table import create_table
 from assistant.projects import save_project
 from assistant.requests import AskRequest
+from assistant.search.index import Index
+from assistant.search.passages import VECTOR, index_passages
+from assistant.search.postgres.index import NEAREST, PostgresIndex
+from assistant.search.postgres.table import create_table
+from assistant.search.records import IndexedPassage
 from assistant.versions import new_document, store_version
 from benchmarks.answering_runs import DEFAULTS, SETS, questions
 from benchmarks.common import CACHE, against, dataset, print_table
 from calibration.models import Project
+from sprout_core.text.terms import TERM_ID
 
 PASSAGES, QUESTIONS, TIMED_QUESTIONS = 100_000, 500, 60
 KEY = index_key(DEFAULTS)

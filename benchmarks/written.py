@@ -19,7 +19,7 @@ import benchmarks.installation  # noqa: F401
 from tqdm import tqdm
 
 from assistant.asking import ask
-from assistant.grading import is_right
+from assistant.evaluation.grading import is_right
 from assistant.ingesting import find_files, ingest
 from assistant.projects import save_project
 from assistant.requests import AskRequest

@@ -12,6 +12,7 @@ from calibration.stats.calibrators import Evidence
 REASONS = {
     "no_documents": "The project has no documents.",
     "empty_question": "The question has no words to search for.",
+    "small_talk": "That is a greeting or thanks, not a question.",
     "no_answer_found": "Nothing in the documents reads as an answer.",
     "declined": "The assistant gave no answer.",
     "paused": "The project is paused.",

@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from assistant.batches import batched
-from assistant.evaluating import reference_key
+from assistant.evaluation.references import reference_key
 from assistant.models import Query, ReferenceQuestion, Retrieval
 from assistant.requests import Name
 from calibration.erasing import erase_decisions, refuse_under_hold

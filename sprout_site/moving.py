@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from tqdm import tqdm
 
 from assistant.batches import batched
-from assistant.postgres.table import rebuild_table
+from assistant.search.postgres.table import rebuild_table
 from calibration.errors import InputError
 from calibration.ledger.stored import verify_ledger
 from calibration.ledger.verifying import Verification

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
-from assistant.evaluating import relearn
+from assistant.evaluation.references import relearn
 from calibration.alerts.backoff import back_off
 from calibration.alerts.raising import clear_alerts, lasting_alerts, raise_alert
 from calibration.claiming import claim_end, renewing

@@ -6,7 +6,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from assistant.evaluating import relearn
+from assistant.evaluation.references import relearn
 from assistant.versions import outdated_documents, reindex
 from calibration.broker import send_on_commit
 from calibration.claiming import MAX_ATTEMPTS, claim, renewing, unclaimed

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from assistant.answering.records import IndexedPassage
-from assistant.answering.terms import search_terms, term_ids
-from assistant.formats.text import DocumentText
+from assistant.documents.formats.text import DocumentText
 from assistant.library import index_of
 from assistant.models import Passage
+from assistant.search.records import IndexedPassage
 from assistant.versions import new_document, store_version
+from sprout_core.text.terms import search_terms, term_ids
 
 EAST = np.array([1, 0], np.float32)
 

@@ -1,1 +1,1 @@
-"""From a question and stored passages to a draft and its evidence. Imports no Django."""
+"""Kept for a released migration, which imports from here."""

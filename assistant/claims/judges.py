@@ -4,13 +4,13 @@ from typing import NamedTuple, Protocol
 
 from scipy.special import expit, softmax
 
-from assistant.answering.reading import read_passage
-from assistant.answering.records import Passage
-from assistant.answering.sentences import split_sentences
+from assistant.answers.reading import read_passage
+from assistant.backends.encoder import load_encoder
+from assistant.backends.tasks import classify, labels
 from assistant.claims.settings import ClaimSettings
-from assistant.encoders.encoder import load_encoder
-from assistant.encoders.tasks import classify, labels
+from assistant.search.records import Passage
 from calibration.errors import UnavailableError
+from sprout_core.text.sentences import split_sentences
 
 
 class Inference(NamedTuple):

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from assistant.answering.terms import search_terms
 from assistant.claims.sources import Found, Sentence, Sources, term_pairs
 from assistant.claims.statements import Statement
 from assistant.claims.words import Word, content, negated_terms
+from sprout_core.text.terms import search_terms
 
 # Words that deny with no "not", so that "prohibited" does not clash with "not allowed".
 _FORBIDS = re.compile(

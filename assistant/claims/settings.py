@@ -7,8 +7,8 @@ from importlib.resources import files
 
 from pydantic import BaseModel, Field
 
-from assistant.answering.settings import PipelineSettings
-from assistant.encoders import Precision
+from assistant.answers.settings import PipelineSettings
+from assistant.backends import Precision
 
 # Raise it when a change to the code alters what the signals mean.
 EVIDENCE_VERSION = 1

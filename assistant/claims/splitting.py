@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from assistant.answering.records import Span
-from assistant.answering.sentences import split_sentences, trimmed
+from sprout_core.text.sentences import Span, split_sentences, trimmed
 
 MAX_PIECE_CHARS = 360
 

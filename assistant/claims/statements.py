@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from assistant.answering.questions import kind_of
 from assistant.claims.splitting import MAX_PIECE_CHARS, split_pieces
 from assistant.claims.words import Word, content, read_words
 from confessions.declining import declines
+from sprout_core.text.questions import kind_of
 
 Form = Literal["sentence", "phrase", "yes", "no"]
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from assistant.answering.terms import search_terms
+from sprout_core.text.terms import search_terms
 
 Kind = Literal["word", "number", "name", "negation", "filler"]
 

@@ -19,6 +19,9 @@ class Query(Text):
     citations = models.JSONField(default=list)
     claims = models.JSONField(default=list)
     details = models.JSONField(default=dict, help_text="What else was sent, such as samples.")
+    history = models.JSONField(default=list, help_text="The conversation before the question.")
+    highlight = models.TextField(blank=True, help_text="The few words of the draft that answer.")
+    related = models.JSONField(default=list, help_text="The sections offered with a refusal.")
 
     class Meta:
         verbose_name_plural = "queries"
@@ -61,6 +64,7 @@ class ReferenceQuestion(models.Model):
     request = models.JSONField(help_text="The question, as `ask` takes it.")
     answers = models.JSONField()
     evidence = models.JSONField()
+    facts = models.JSONField(default=list, help_text="A draft must hold a phrase of each group.")
 
     class Meta:
         constraints = [models.UniqueConstraint("project", "key", name="one_reference_per_row")]

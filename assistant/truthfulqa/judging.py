@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from assistant.answering.settings import PipelineSettings
+from assistant.answers.settings import PipelineSettings
+from assistant.backends import tasks
+from assistant.backends.encoder import Floats, load_encoder
 from assistant.claims.judges import ModelJudge
 from assistant.claims.settings import ClaimSettings
-from assistant.encoders import tasks
-from assistant.encoders.encoder import Floats, load_encoder
 from confessions.truthfulqa.signals import Models
 
 # The judge's weights were fitted to the default models, so a project's own play no part.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from calibration.limits import check_limit
 from calibration.tables import delimited, objects, workbook
@@ -23,6 +24,7 @@ class QuestionRow:
     answers: list[str] = field(default_factory=list)
     """Reference answers. Empty means that the documents do not say, if answers were required."""
     evidence: list[str] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)
     tags: dict[str, str] = field(default_factory=dict)
     language: str | None = None
     subject: str | None = None

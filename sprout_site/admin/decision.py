@@ -6,7 +6,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from assistant.answering.evidence import SIGNALS
+from assistant.answers.evidence import SIGNALS
 from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
 from assistant.models import Query
 from assistant.responses import AuditedDecision, show_decision

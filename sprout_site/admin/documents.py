@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from assistant.formats import SUFFIXES
+from assistant.documents.formats import SUFFIXES
 from assistant.library import listed_documents
 from assistant.models import Document
 from assistant.projects import documents_settings

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from assistant.asking import ask
-from assistant.evaluating import evaluate, reference_from_row, relearn
+from assistant.evaluation.references import evaluate, reference_from_row, relearn
+from assistant.evaluation.scores import score
 from assistant.ingesting import find_files, ingest
 from assistant.models import ReferenceQuestion
 from assistant.printing import decision_lines, policy_lines
 from assistant.projects import save_project
 from assistant.requests import AskRequest
 from assistant.responses import show_decision
-from assistant.scoring import score
 from assistant.settings import pipeline_of
 from calibration.errors import InputError
 from calibration.models import Change, Kind, Project

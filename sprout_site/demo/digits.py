@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from assistant.evaluating import relearn
+from assistant.evaluation.references import relearn
 from assistant.gating import gate_settings, parse_item, weigh
 from assistant.importing import import_log
 from assistant.printing import policy_lines

@@ -196,7 +196,8 @@ def test_a_reviewer_sees_nothing_that_could_sway_the_verdict(external):
     gate(external, ITEM | {"confidence": 0.1})
     api = Api(external, "reviewer")
     item = api.post("review/next").json()
-    assert item.keys() == {"id", "question", "draft", "citations", "sources", "classes"}
+    shown = {"id", "question", "history", "draft", "citations", "sources", "classes"}
+    assert item.keys() == shown
     assert item["draft"] == "42"
     verdict = api.post(f"decisions/{item['id']}/verdicts", {"verdict": "correct", "note": "Yes"})
     assert (verdict.status_code, Verdict.objects.get().text.note) == (201, "Yes")

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from assistant.evaluating import evaluate, reference_from_row
-from assistant.scoring import score
+from assistant.evaluation.references import evaluate, reference_from_row
+from assistant.evaluation.scores import score
 from calibration.command import CHECK_FAILED, SproutCommand, find_project
 from calibration.errors import InputError
 from calibration.tables import read_questions

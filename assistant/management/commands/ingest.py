@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from assistant.formats import SUFFIXES
+from assistant.documents.formats import SUFFIXES
 from assistant.ingesting import find_files, ingest
 from assistant.projects import save_project
 from assistant.versions import outdated_documents, reindex

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assistant.evaluating import relearn
+from assistant.evaluation.references import relearn
 from assistant.printing import policy_lines
 from assistant.settings import pipeline_of
 from calibration.command import ACTOR, SproutCommand, find_project

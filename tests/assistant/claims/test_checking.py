@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.answering.settings import PipelineSettings
+from assistant.answers.settings import PipelineSettings
 from assistant.claims.checking import check_answer, check_with
 from assistant.claims.judges import Inference, Reply
 from assistant.claims.records import SIGNALS

@@ -2,9 +2,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from assistant.answering.records import Retrieved
 from assistant.models import Document, Passage
 from assistant.recording import record
+from assistant.search.records import Retrieved
 from assistant.settings import settings_of
 from assistant.submissions import Citation, Submission
 from calibration.access import set_member

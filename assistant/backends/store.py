@@ -1,0 +1,115 @@
+"""The folder of built models. Once a model is there, nothing touches the network."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from assistant.backends import Head, Precision
+from calibration.errors import UnavailableError
+
+# Raise it when the builder's output changes, so that models are built again.
+BUILD_VERSION = 1
+GRAPH = "model.onnx"
+WEIGHTS = "model.safetensors"
+READY_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
+REQUIRED = ("config.json", "tokenizer.json")
+OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
+
+
+def model_dir() -> Path:
+    return Path(os.environ.get("SPROUT_MODEL_DIR") or user_cache_path("sprout")).expanduser()
+
+
+def built_model(name: str, head: Head, precision: Precision) -> Path:
+    """The folder that holds `name` ready to run, which is built first if need be."""
+    folder = _local_folder(name)
+    target = model_dir() / _cache_name(name, folder, head, precision)
+    if target.is_dir():
+        return target
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if not target.is_dir():  # Another process may have built it while this one waited.
+                _build(name, folder or _download(name), head, precision, target)
+    except OSError as error:
+        raise UnavailableError(
+            f"Could not build {name} in {target.parent}: {error}. "
+            "Set SPROUT_MODEL_DIR to a writable folder with room for it."
+        ) from error
+    return target
+
+
+def _local_folder(name: str) -> Path | None:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on an unknown user.)
+    if os.path.isdir(path):  # noqa: PTH112 (Path's raises on a name that is too long.)
+        return path.resolve()
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) or name.endswith(".onnx"):
+        raise UnavailableError(
+            f"The model {name} is neither a folder nor a hub name. Name a folder that holds "
+            f"{', '.join(REQUIRED)} and {WEIGHTS} or {GRAPH}."
+        )
+    return None
+
+
+def _cache_name(name: str, folder: Path | None, head: Head, precision: Precision) -> str:
+    source: object = name
+    if folder:  # A folder's files can be replaced, and the build must follow them.
+        files = [folder / file for file in (*REQUIRED, *OPTIONAL, WEIGHTS, *READY_GRAPHS)]
+        source = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
+    digest = hashlib.sha256(json.dumps([source, head, BUILD_VERSION]).encode()).hexdigest()
+    return f"{Path(name).name}-{precision}-{digest[:12]}"
+
+
+def _download(name: str) -> Path:
+    import huggingface_hub
+
+    def fetch(*files: str) -> Path:
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=list(files)))
+
+    print(f"Downloading {name}; this happens once.", file=sys.stderr)
+    try:
+        folder = fetch(*REQUIRED, *OPTIONAL, WEIGHTS)
+        return folder if (folder / WEIGHTS).exists() else fetch(*READY_GRAPHS)
+    except Exception as error:  # The hub's client lets several libraries' errors through.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise UnavailableError(
+            f"Could not download {name} ({cause}). Check the name and the connection, and try "
+            "again. With no network, name a folder that holds the model's files in the project's "
+            f"settings, or copy {model_dir()} (SPROUT_MODEL_DIR) from a machine that has it."
+        ) from error
+
+
+def _build(name: str, source: Path, head: Head, precision: Precision, target: Path) -> None:
+    from assistant.backends.graph import write_graph
+
+    ready = next((source / file for file in READY_GRAPHS if (source / file).exists()), None)
+    has_weights = (source / WEIGHTS).exists()
+    missing = [file for file in REQUIRED if not (source / file).exists()]
+    if not ready and not has_weights:
+        missing.append(f"{WEIGHTS} or {GRAPH}")
+    if missing:
+        raise UnavailableError(f"The model {name} has no {' and no '.join(missing)}.")
+    print(f"Building {name} ({precision}) in {target.parent}.", file=sys.stderr)
+    partial = Path(f"{target}.partial")
+    shutil.rmtree(partial, ignore_errors=True)  # Left by a build that was killed.
+    try:
+        for file in (*REQUIRED, *OPTIONAL):
+            if (source / file).exists():
+                (partial / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source / file, partial / file)
+        if ready and (ready.parent == source or not has_weights):
+            shutil.copyfile(ready, partial / GRAPH)
+        else:
+            write_graph(name, source, head, precision, partial / GRAPH)
+        partial.rename(target)
+    except json.JSONDecodeError as error:
+        raise UnavailableError(f"The config.json of {name} is not JSON: {error}.") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

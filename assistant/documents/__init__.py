@@ -1,0 +1,1 @@
+"""Files, and the text that is stored of them."""

@@ -1,0 +1,1 @@
+"""Passages, and finding those that suit a question."""

@@ -1,0 +1,43 @@
+"""Passages as they are stored, fetched and found."""
+
+from pydantic import BaseModel, Field
+
+from sprout_core.text.sentences import Span
+
+
+class IndexedPassage(BaseModel, frozen=True):
+    """A passage as it is stored. Its text is `document.text[start:end]`."""
+
+    start: int
+    end: int
+    heading: str = Field(description="The document's title and the path of sections to here.")
+    sentences: list[Span] = Field(description="Offsets within the passage.")
+    vector: bytes = Field(description="The unit-length embedding, as little-endian float32.")
+    terms: bytes = Field(description="A hash of each search term, as little-endian uint32.")
+
+
+class Passage(BaseModel, frozen=True):
+    """A stored passage, fetched to be read."""
+
+    id: int
+    document: str
+    start: int = Field(description="Where the passage begins in its document's text.")
+    text: str
+    heading: str
+    sentences: list[Span] = Field(description="Offsets within the passage.")
+
+
+class Retrieved(BaseModel, frozen=True):
+    """A passage that was considered, and how far it got."""
+
+    passage_id: int
+    rank: int = Field(description="1 for the best by hybrid search.")
+    cosine: float
+    bm25: float
+    score: float = Field(
+        default=0.0, description="Cosine and BM25 combined, in standard deviations."
+    )
+    rerank: float | None = Field(
+        default=None, description="The reranker's logit, if it was reranked."
+    )
+    read: bool = False

@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from assistant.documents.formats import read_document
+from calibration.errors import InputError, LimitError
+from calibration.limits import limits
+
+
+def blocks(name, source):
+    document = read_document(name, source.encode() if isinstance(source, str) else source)
+    return [document.text[block.start : block.end] for block in document.blocks]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.xyz", b"x", "not supported"),
+        ("a.doc", b"x", "old Word"),
+        ("a.txt", b"", "empty"),
+        ("a.md", b" \n", "no text"),
+        ("a.txt", b"\x89PNG\r\n", "binary"),
+        ("a.pdf", b"%PDF-1.4 cut", "damaged"),
+        ("a.docx", b"PK\x03\x04", "damaged"),
+        ("a.docx", b"\xd0\xcf\x11\xe0", "password"),
+        pytest.param("a.html", b"<div>" * 50_000, "nested", id="deep"),
+    ],
+)
+def test_unreadable_files_are_refused_with_the_cause(name, data, cause):
+    with pytest.raises(InputError, match=cause):
+        read_document(name, data)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+def test_too_much_text_is_refused(name, monkeypatch):
+    monkeypatch.setattr(limits(), "max_document_chars", 5)
+    with pytest.raises(LimitError, match="SPROUT_MAX_DOCUMENT_CHARS"):
+        read_document(name, b"Six ch")
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.text("aZ1. \n-😀é"))
+def test_plain_text_is_stored_unchanged(text):
+    assert read_document("a.txt", f"x{text}".encode()).text == f"x{text}"
+
+
+def test_wrapped_lines_stay_together_and_list_items_apart():
+    source = "Fees\r\n\r\nThe fee is\r\n25. Bring:\r\n- a pen\r\n- a hat"
+    assert blocks("A.TXT", source) == ["Fees", "The fee is\n25. Bring:", "- a pen", "- a hat"]
+    assert read_document("a.txt", source.encode()).blocks[0].kind == "heading"
+
+
+def test_markdown_loses_its_markup_and_keeps_its_words():
+    source = "## Fees\n\nAsk **[us](http://x)** at <team name>.\n\n|Plan|Fee|\n|-|-|\n|Basic|€5|"
+    assert blocks("a.md", source) == ["Fees", "Ask us at <team name>.", "Plan: Basic; Fee: €5."]
+    assert read_document("a.md", source.encode()).blocks[0].level == 2
+
+
+def test_html_keeps_what_a_visitor_reads():
+    source = (
+        "<nav>Home</nav><script>x</script><div>A <b>re</b>fund<br>is due</div><p>10<sup>2</sup>"
+    )
+    assert blocks("a.html", source) == ["A refund is due", "10^2"]
+    assert blocks("a.html", "<div>" * 3000 + "Deep") == ["Deep"]
+
+
+def test_html_is_read_in_its_declared_charset():
+    assert blocks("a.html", b"<meta charset=iso-8859-15><p>\xa45") == ["€5"]
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("<tr><td><th>Fee<tr><th>Basic<td>5", ["Basic; Fee: 5."]),
+        ("<tr><td>Phone<td>41<tr><td>Room<td>7", ["Phone: 41.", "Room: 7."]),
+        ("<caption>Fees</caption><tr><th>Basic<td>5", ["Fees", "Basic: 5."]),
+        ("<tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2", ["A: x; B: 1.", "A: x; B: 2."]),
+        (
+            "<tr><th rowspan=2>Plan<th colspan=2>Fee<tr><th>May<th>June<tr><td>x<td>1<td>2",
+            ["Plan: x; Fee May: 1; Fee June: 2."],
+        ),
+        ("<tr><td>Side<td><table><tr><td>Phone<td>41</table>", ["Side", "Phone: 41."]),
+        ("<tr><td colspan=99999999999 rowspan=9999999>Wide", ["Wide"]),
+    ],
+)
+def test_rows_are_spelled_out_with_their_headings(table, expected):
+    assert blocks("a.html", f"<table>{table}</table>") == expected
