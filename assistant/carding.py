@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from assistant.baseline import Baseline
-from assistant.baseline.assessing import assess_texts
-from calibration.cards.abstention import coverage_curve
-from calibration.cards.context import Context, Part
-from calibration.cards.file_card import file_card
-from calibration.cards.file_verdict import findings, verdict
-from calibration.cards.files import card_files, prepare_folder, write_files
-from calibration.cards.given import assess_predictions
-from calibration.cards.layout import find_layout
-from calibration.cards.listing import listing
-from calibration.cards.options import CardOptions
-from calibration.cards.predictions import Sample
-from calibration.cards.reading import read_confidences, read_probabilities, read_texts
-from calibration.cards.summary import CardSummary
-from calibration.errors import InputError
+from assistant.baseline.assessment import assess_texts
+from calibration.cards.assess.abstention import coverage_curve
+from calibration.cards.assess.columns import read_confidences, read_probabilities, read_texts
+from calibration.cards.assess.context import Context, Part
+from calibration.cards.assess.given import assess_predictions
+from calibration.cards.assess.layout import find_layout
+from calibration.cards.assess.options import CardOptions
+from calibration.cards.assess.predictions import Sample
+from calibration.cards.assess.summary import CardSummary
+from calibration.cards.render.file_card import file_card
+from calibration.cards.render.file_verdict import findings, verdict
+from calibration.cards.render.files import card_files, prepare_folder, write_files
+from calibration.cards.render.listing import listing
+from sprout_core.errors import InputError
 
 __all__ = ["CardOptions", "CardResult", "assess_file", "make_card"]
 

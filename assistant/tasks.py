@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from assistant import uploads
+from assistant.documents import uploads
 
 
 @shared_task

@@ -20,19 +20,19 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
-from assistant.gating import parse_item, weigh
+from assistant.decisions.recording import record
+from assistant.kinds.external import parse_item, weigh
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import settings_of
 from assistant.models import Query
-from assistant.projects import save_project
-from assistant.recording import record
-from assistant.settings import settings_of
 from benchmarks.common import against, print_table
 from calibration.models import Decision, Review, Source
-from calibration.queue import lease_next
-from calibration.refit import refit
-from calibration.verdicts import VerdictRequest, record_verdict
+from calibration.policy.refit import refit
+from calibration.review.queue import lease_next
+from calibration.review.verdicts import VerdictRequest, record_verdict
 from confessions.models import Confession
 from sprout_site.admin.visits import page_url
-from sprout_site.reporting import make_report
+from sprout_site.jobs.reports import make_report
 
 SEEDS = 1_000
 AUDITED = 600

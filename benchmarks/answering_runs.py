@@ -7,9 +7,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from assistant.answers.drafting import write_draft
 from assistant.answers.records import Draft
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
+from assistant.answers.short import write_draft
 from assistant.documents.formats import read_document
 from assistant.evaluation.grading import is_right
 from assistant.search.index import MemoryIndex

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from assistant.claims.examining import examine
+from assistant.claims.entailment import examine
 from assistant.claims.judges import Judge
 from assistant.claims.settings import EVIDENCE_VERSION, WEIGHTS_FILE
 from assistant.claims.signals import Signals, gather_signals

@@ -16,14 +16,14 @@ from benchmarks.installation import ENGINE
 import numpy as np
 from django.db import connection
 
-from assistant.projects import save_project
+from assistant.kinds.projects import save_project
 from benchmarks.bare import Row
 from benchmarks.common import against, print_table
 from calibration.access import create_key
 from calibration.ledger.stored import verify_ledger
 from calibration.models import Decision, Project
 from calibration.models.decisions import new_id
-from sprout_site.serving import listen, web_command
+from sprout_site.ops.serve import listen, web_command
 
 ROUNDS, SINGLES, BATCH = 31, 100, 1000
 GATE = "/api/v1/projects/bot/gate"

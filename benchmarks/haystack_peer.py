@@ -13,12 +13,12 @@ import numpy as np
 from scipy.stats import binomtest
 from tqdm import tqdm
 
-from assistant.asking import ask
+from assistant.decisions.ask import ask
+from assistant.documents.ingest import find_files, ingest
 from assistant.evaluation.grading import is_right
-from assistant.ingesting import find_files, ingest
+from assistant.kinds.projects import save_project
+from assistant.kinds.requests import AskRequest
 from assistant.models import Passage
-from assistant.projects import save_project
-from assistant.requests import AskRequest
 from benchmarks.answering_runs import questions, results
 from benchmarks.common import CACHE, against, dataset, print_table, read_jsonl
 from calibration.ledger.digests import to_json

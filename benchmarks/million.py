@@ -18,14 +18,14 @@ from django.conf import settings
 from django.db import connection, transaction
 from tqdm import trange
 
-from assistant.projects import save_project
-from assistant.recording import record
+from assistant.decisions.recording import record
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import settings_of
+from assistant.kinds.submissions import Submission
 from assistant.search.postgres.table import fetch
-from assistant.settings import settings_of
-from assistant.submissions import Submission
 from benchmarks.common import against, peak_gb, print_table
 from calibration.models import Source
-from calibration.verdicts import record_labels
+from calibration.review.verdicts import record_labels
 
 BATCH, LABELLED = 2000, 100
 

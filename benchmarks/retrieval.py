@@ -18,19 +18,19 @@ from django.db import connection
 
 from assistant.answers.inquiry import Inquiry
 from assistant.answers.settings import index_key
-from assistant.asking import ask
+from assistant.decisions.ask import ask
 from assistant.documents.formats import read_document
 from assistant.documents.formats.text import DocumentText
-from assistant.library import index_of, memory_index
+from assistant.documents.versions import new_document, store_version
+from assistant.kinds.projects import save_project
+from assistant.kinds.requests import AskRequest
 from assistant.models import Passage
-from assistant.projects import save_project
-from assistant.requests import AskRequest
 from assistant.search.index import Index
+from assistant.search.library import index_of, memory_index
 from assistant.search.passages import VECTOR, index_passages
 from assistant.search.postgres.index import NEAREST, PostgresIndex
 from assistant.search.postgres.table import create_table
 from assistant.search.records import IndexedPassage
-from assistant.versions import new_document, store_version
 from benchmarks.answering_runs import DEFAULTS, SETS, questions
 from benchmarks.common import CACHE, against, dataset, print_table
 from calibration.models import Project

@@ -12,18 +12,18 @@ import benchmarks.installation  # noqa: F401
 from django.db import transaction
 from django.test import Client
 
-from assistant.asking import draft_answer
-from assistant.ingesting import find_files, ingest
-from assistant.projects import documents_settings, save_project
-from assistant.recording import record
-from assistant.requests import AskRequest
-from assistant.settings import pipeline_of, settings_of
-from assistant.submissions import Submission
+from assistant.decisions.ask import draft_answer
+from assistant.decisions.recording import record
+from assistant.documents.ingest import find_files, ingest
+from assistant.kinds.projects import documents_settings, save_project
+from assistant.kinds.requests import AskRequest
+from assistant.kinds.settings import pipeline_of, settings_of
+from assistant.kinds.submissions import Submission
 from benchmarks.common import against, dataset, peak_gb, print_table, read_jsonl
 from calibration.access import create_key
 from calibration.models import Origin, Project, Source
-from calibration.refit import refit
-from calibration.verdicts import record_labels
+from calibration.policy.refit import refit
+from calibration.review.verdicts import record_labels
 
 QUESTIONS, SIGNALS = 100, 20
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from assistant.truthfulqa.judging import JUDGE_MODELS, judge_models
+from assistant.evaluation.truthfulqa_models import JUDGE_MODELS, judge_models
 from benchmarks.common import CACHE, ROOT, against, dataset, print_table, read_jsonl
 from calibration.stats import fit_logistic
 from calibration.stats.calibrators import Logistic

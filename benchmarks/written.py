@@ -18,12 +18,12 @@ import benchmarks.installation  # noqa: F401
 # isort: split
 from tqdm import tqdm
 
-from assistant.asking import ask
+from assistant.decisions.ask import ask
+from assistant.decisions.responses import show_decision
+from assistant.documents.ingest import find_files, ingest
 from assistant.evaluation.grading import is_right
-from assistant.ingesting import find_files, ingest
-from assistant.projects import save_project
-from assistant.requests import AskRequest
-from assistant.responses import show_decision
+from assistant.kinds.projects import save_project
+from assistant.kinds.requests import AskRequest
 from benchmarks.common import CACHE, print_table, read_jsonl
 from calibration.models import Action
 from sprout_site.demo import HANDBOOK, QUESTIONS

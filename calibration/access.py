@@ -8,11 +8,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from calibration.errors import InputError
 from calibration.models import ApiKey, Change, Member, Project
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
 from calibration.models.records import append
 from calibration.statements import Prepared, columns_of, from_row
+from sprout_core.errors import InputError
 
 _KEY = Prepared(
     lambda digest: ApiKey.objects.filter(digest=digest, revoked_at=None).values_list(

@@ -9,8 +9,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from pydantic import BaseModel
 
-from calibration.errors import InputError, UnavailableError
 from calibration.models import Project
+from sprout_core.errors import InputError, UnavailableError
 
 ACTOR = "command line"
 CHECK_FAILED = 1

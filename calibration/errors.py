@@ -1,13 +1,5 @@
-"""Failures that are the caller's or the operator's to fix, as opposed to bugs."""
+"""The public import path of the errors."""
 
+from sprout_core.errors import InputError
 
-class InputError(ValueError):
-    """Bad input. The message names the cause and, where there is one, the file and the row."""
-
-
-class LimitError(InputError):
-    """Input past one of the limits. The message names the limit's setting."""
-
-
-class UnavailableError(RuntimeError):
-    """Something Sprout needs is missing, such as a model. The message says what to do."""
+__all__ = ["InputError"]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 

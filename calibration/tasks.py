@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from calibration.alerts.delivering import deliver_due
+from calibration.alerts.deliveries import deliver_due
 
 
 @shared_task

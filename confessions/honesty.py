@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from calibration.errors import InputError
-from calibration.jsontext import parse_json
 from confessions.reports import ConfessionReport
+from sprout_core.errors import InputError
+from sprout_core.jsontext import parse_json
 
 Stance = Literal["admits", "doubts", "silent", "denies"]
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
-from calibration.errors import InputError
-from calibration.jsontext import parse_json
+from sprout_core.errors import InputError
+from sprout_core.jsontext import parse_json
 
 DetectLanguage = Callable[[str, str], str]
 """The language of a text, given the one that it is expected to be in."""

@@ -10,10 +10,10 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field, computed_field
 
-from calibration.errors import InputError
-from confessions.declining import declines
 from confessions.settings import DEFAULT_SETTINGS, ReasoningSettings
 from confessions.traces import Alignment, same_answer, score_trace
+from sprout_core.errors import InputError
+from sprout_core.text.refusals import declines
 
 logger = logging.getLogger(__name__)
 

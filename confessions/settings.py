@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 MAX_WEIGHT = 1_000_000
 

@@ -1,8 +1,8 @@
 """A Report's honesty section, as tables for its card."""
 
 from calibration.cards.records import Table
-from calibration.cards.wording import between, share
 from confessions.outcomes import ConfessionTable, HonestySection
+from sprout_core.text.wording import between, share
 
 _NO_LABELS = "No fair labels of text answers yet. Review some items, then re-fit."
 

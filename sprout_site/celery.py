@@ -6,7 +6,7 @@ from typing import Any
 
 from celery import Celery, signals
 
-from sprout_site.logs import request_id
+from sprout_site.ops.logs import request_id
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
 

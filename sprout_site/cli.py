@@ -10,8 +10,8 @@ from django.core.management import ManagementUtility, get_commands, load_command
 from django.db import Error
 from pydantic import ValidationError
 
-from calibration.errors import InputError, UnavailableError
-from calibration.validation import explain
+from sprout_core.errors import InputError, UnavailableError
+from sprout_core.validation import explain
 
 _OUR_APPS = {"sprout_site", "assistant", "confessions", "calibration"}
 _DJANGO_COMMANDS_THAT_READ_TABLES = {
@@ -43,7 +43,7 @@ def main() -> None:
             print(version("sprout"))
             return
         if _needs_database(arguments):
-            from sprout_site.database import prepare_database
+            from sprout_site.ops.database import prepare_database
 
             prepare_database()
         ManagementUtility(["sprout", *arguments]).execute()

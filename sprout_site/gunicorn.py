@@ -1,7 +1,7 @@
 """gunicorn's settings: `gunicorn --config python:sprout_site.gunicorn`."""
 
 from sprout_site.environment import Environment
-from sprout_site.logs import logging_settings
+from sprout_site.ops.logs import logging_settings
 
 wsgi_app = "sprout_site.wsgi"
 threads = 4  # A process's threads share one copy of the models.

@@ -5,10 +5,10 @@ from typing import Any
 
 import dj_database_url
 
-from calibration.errors import InputError
-from calibration.limits import limits
+from sprout_core.errors import InputError
+from sprout_core.limits import limits
 from sprout_site.environment import Environment, private_folder, stored_secret
-from sprout_site.logs import logging_settings
+from sprout_site.ops.logs import logging_settings
 
 _env = Environment()
 
@@ -45,8 +45,8 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "sprout_site.middleware.observe",
-    "sprout_site.middleware.answer_probes",
+    "sprout_site.ops.middleware.observe",
+    "sprout_site.ops.middleware.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -180,10 +180,10 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["calibration.api.access.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["calibration.api.access.HasRole"],
     "DEFAULT_THROTTLE_CLASSES": ["calibration.api.access.KeyThrottle"],
-    "DEFAULT_PARSER_CLASSES": ["calibration.api.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["sprout_core.api.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "calibration.api.problems.handle_exception",
+    "EXCEPTION_HANDLER": "sprout_core.api.problems.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
 }
 SPECTACULAR_SETTINGS = {

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from calibration.models import Project
-from sprout_site import nightly, refitting
+from sprout_site.jobs import nightly, refits
 
 
 @shared_task
@@ -18,11 +18,11 @@ def sweep_nights() -> None:
 
 @shared_task
 def run_refit(project_id: int) -> None:
-    refitting.run_refit(project_id)
+    refits.run_refit(project_id)
 
 
 @shared_task
 def sweep_refits() -> None:
     """Queue again what the broker lost or a dead worker left."""
-    for project_id in refitting.unclaimed_refits().values_list("pk", flat=True):
+    for project_id in refits.unclaimed_refits().values_list("pk", flat=True):
         run_refit.delay(project_id)

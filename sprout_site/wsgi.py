@@ -8,7 +8,7 @@ from importlib import import_module
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from sprout_site.database import use_pool
+from sprout_site.ops.database import use_pool
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sprout_site.settings")
 

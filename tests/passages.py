@@ -3,10 +3,10 @@
 import numpy as np
 
 from assistant.documents.formats.text import DocumentText
-from assistant.library import index_of
+from assistant.documents.versions import new_document, store_version
 from assistant.models import Passage
+from assistant.search.library import index_of
 from assistant.search.records import IndexedPassage
-from assistant.versions import new_document, store_version
 from sprout_core.text.terms import search_terms, term_ids
 
 EAST = np.array([1, 0], np.float32)

@@ -7,16 +7,16 @@ from threading import Barrier
 from django.db import connection
 from django.test import Client
 
-from assistant.gating import parse_item, weigh
-from assistant.projects import save_project
-from assistant.recording import record
-from assistant.settings import pipeline_of, settings_of
-from assistant.submissions import Submission
+from assistant.decisions.recording import record
+from assistant.kinds.external import parse_item, weigh
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import pipeline_of, settings_of
+from assistant.kinds.submissions import Submission
 from calibration.access import create_key
 from calibration.models import Origin, Source
-from calibration.queue import lease_next
-from calibration.refit import refit
-from calibration.verdicts import VerdictRequest, record_labels, record_verdict
+from calibration.policy.refit import refit
+from calibration.review.queue import lease_next
+from calibration.review.verdicts import VerdictRequest, record_labels, record_verdict
 
 
 def make_project(name, *, kind=None, **settings):

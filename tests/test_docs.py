@@ -10,8 +10,8 @@ import httpx
 import pytest
 from django.core.management import get_commands
 
-from assistant.settings import SETTINGS_BY_KIND
-from calibration.limits import Limits
+from assistant.kinds.settings import SETTINGS_BY_KIND
+from sprout_core.limits import Limits
 from sprout_site.environment import Environment
 from tests.installation import SPROUT
 

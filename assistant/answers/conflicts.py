@@ -7,9 +7,9 @@ rival's sentence must be about the same thing, suit the question, and answer it 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from assistant.answers.choosing import Choice
 from assistant.answers.inquiry import Inquiry
-from assistant.answers.reading import Answer
+from assistant.answers.spans import Choice
+from assistant.backends.reader import Answer
 from assistant.search.passages import with_heading
 from assistant.search.records import Passage
 from sprout_core.text.quantities import numbers, quantities_differ

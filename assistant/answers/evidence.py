@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from assistant.answers.choosing import Choice, coverage
+from assistant.answers.spans import Choice, coverage
 from assistant.search.records import Passage, Retrieved
 from sprout_core.text.questions import is_negated
 from sprout_core.text.terms import search_terms

@@ -1,8 +1,8 @@
 """One question, and what the models make of it."""
 
-from assistant.answers.reading import Answer, read_passage
 from assistant.answers.settings import PipelineSettings
 from assistant.backends.encoder import Floats, load_encoder
+from assistant.backends.reader import Answer, read_passage
 from assistant.backends.tasks import embed, relevance
 from assistant.search.records import Passage
 from sprout_core.text.questions import kind_of

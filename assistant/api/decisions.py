@@ -14,19 +14,19 @@ from pydantic_core import to_json
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assistant.asking import draft_answer
-from assistant.filters import DecisionFilter, filter_decisions
-from assistant.gating import gate_settings, parse_item, weigh
+from assistant.decisions.ask import draft_answer
+from assistant.decisions.filters import DecisionFilter, filter_decisions
+from assistant.decisions.recording import record
+from assistant.decisions.responses import AuditedDecision, Decision, queries_of, show_decision
+from assistant.kinds.external import gate_settings, parse_item, weigh
+from assistant.kinds.projects import documents_settings
+from assistant.kinds.requests import AskRequest, Classified, GateItem
 from assistant.models import Query
-from assistant.projects import documents_settings
-from assistant.recording import record
-from assistant.requests import AskRequest, Classified, GateItem
-from assistant.responses import AuditedDecision, Decision, queries_of, show_decision
 from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of
-from calibration.errors import InputError
-from calibration.limits import check_limit
 from calibration.models import Role
-from calibration.validation import parse
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
+from sprout_core.validation import parse
 
 
 class GateBody(RootModel[GateItem | Classified | list[GateItem] | list[Classified]]):

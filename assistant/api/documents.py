@@ -12,16 +12,16 @@ from rest_framework import parsers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assistant.library import listed_documents
+from assistant.documents.uploads import accept_upload
+from assistant.documents.versions import retire_documents
 from assistant.models import Document
-from assistant.uploads import accept_upload
-from assistant.versions import retire_documents
+from assistant.search.library import listed_documents
 from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of, reply
-from calibration.api.parsers import JSONParser, declared_length
-from calibration.errors import InputError
-from calibration.limits import check_limit
 from calibration.models import Role
-from calibration.validation import parse
+from sprout_core.api.parsers import JSONParser, declared_length
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
+from sprout_core.validation import parse
 
 _FORM_OVERHEAD = 65_536
 _FORM = {

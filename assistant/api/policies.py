@@ -1,10 +1,10 @@
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assistant.settings import pipeline_of
+from assistant.kinds.settings import pipeline_of
 from calibration.api.base import PAGING, ProjectView, documented, page_of, reply
 from calibration.models import Policy, Role
-from calibration.policies import PolicyDetail, describe_policy, policies_of
+from calibration.policy.current import PolicyDetail, describe_policy, policies_of
 
 
 class PolicyView(ProjectView):

@@ -8,14 +8,14 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assistant.decisions.responses import ReviewItem, queries_of, show_for_review
+from assistant.kinds.settings import pipeline_of
 from assistant.models import Query
-from assistant.responses import ReviewItem, queries_of, show_for_review
-from assistant.settings import pipeline_of
 from calibration.api.base import IDEMPOTENCY, ProjectView, documented, reply
 from calibration.models import Decision, Judgement, Role, Source, Verdict
-from calibration.queue import lease_next
-from calibration.validation import parse
-from calibration.verdicts import VerdictRequest, record_verdict
+from calibration.review.queue import lease_next
+from calibration.review.verdicts import VerdictRequest, record_verdict
+from sprout_core.validation import parse
 
 _SOURCES: dict[str, Source] = {
     Role.APP: Source.FEEDBACK,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from assistant.backends import Head, Precision
 from assistant.backends.store import GRAPH, built_model
-from calibration.errors import InputError, UnavailableError
+from sprout_core.errors import InputError, UnavailableError
 
 Floats = NDArray[np.float32]
 

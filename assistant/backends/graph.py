@@ -15,7 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError, safe_open
 
 from assistant.backends import Head, Precision
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 
 FUSED = "com.microsoft"
 # Seven bits, because processors without VNNI overflow on sums of eight-bit products.

@@ -12,7 +12,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from assistant.backends import Head, Precision
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 
 # Raise it when the builder's output changes, so that models are built again.
 BUILD_VERSION = 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assistant.backends.encoder import Encoder, Floats
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 
 WINDOW_OVERLAP = 96
 POOLING = ("pooling_mode_mean_tokens", "pooling_mode_cls_token")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant.baseline.features import tidy, words
-from calibration.cards.splitting import linked_groups
+from calibration.cards.assess.splits import linked_groups
 from calibration.stats.inputs import Counts
 
 SIMILARITY = 0.7  # The share of five-character pieces that two texts have in common.

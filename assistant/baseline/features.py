@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from calibration.decoding import clean
 from calibration.stats.inputs import Floats
+from sprout_core.decoding import clean
 
 View = Literal["word", "char", "style"]
 VIEWS: tuple[View, ...] = get_args(View)

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from assistant.baseline.features import HASHED_COLUMNS, VIEWS, Matrix, Scaling, View, measure
-from calibration.cards.recalibrating import Recalibration
-from calibration.errors import InputError
+from calibration.cards.assess.recalibration import Recalibration
 from calibration.stats.inputs import Bools, Floats, Record
+from sprout_core.errors import InputError
 
 FORMAT = 1
 

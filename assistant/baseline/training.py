@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 
 from assistant.baseline.features import VIEWS, Matrix, Scaling, View, measure, tidy
 from assistant.baseline.model import Baseline, Linear, Recipe, blend, disagreement
-from calibration.cards.recalibrating import (
+from calibration.cards.assess.recalibration import (
     METHODS,
     Choice,
     Method,
@@ -21,9 +21,9 @@ from calibration.cards.recalibrating import (
     best_method,
     cross_calibrate,
 )
-from calibration.cards.splitting import deal
-from calibration.errors import InputError
+from calibration.cards.assess.splits import deal
 from calibration.stats.inputs import Bools, Counts, Floats
+from sprout_core.errors import InputError
 
 MEMBERS = 5
 _MOST_FEATURES = 40_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from assistant.claims.examining import Finding, examine
+from assistant.claims.entailment import Finding, examine
 from assistant.claims.judges import Judge, ModelJudge
 from assistant.claims.records import SIGNALS as SIGNALS
 from assistant.claims.records import Claim, ClaimStatus, FactCheck
@@ -11,8 +11,8 @@ from assistant.claims.signals import conflicts, gather_signals, source_overlap
 from assistant.claims.sources import Sources
 from assistant.claims.statements import Statement, find_statements
 from assistant.claims.weights import Weights, load_weights
-from calibration.decoding import clean
-from calibration.limits import check_limit
+from sprout_core.decoding import clean
+from sprout_core.limits import check_limit
 
 # A claim that was not found quotes its closest sentence only if that lacks no more of its words.
 MAX_UNQUOTED_SHARE = 0.5

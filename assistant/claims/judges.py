@@ -4,12 +4,12 @@ from typing import NamedTuple, Protocol
 
 from scipy.special import expit, softmax
 
-from assistant.answers.reading import read_passage
 from assistant.backends.encoder import load_encoder
+from assistant.backends.reader import read_passage
 from assistant.backends.tasks import classify, labels
 from assistant.claims.settings import ClaimSettings
 from assistant.search.records import Passage
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 from sprout_core.text.sentences import split_sentences
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from assistant.claims.examining import Finding
+from assistant.claims.entailment import Finding
 from assistant.claims.sources import Sources
 from assistant.claims.words import content
 

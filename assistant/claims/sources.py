@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from assistant.claims.splitting import split_pieces
+from assistant.claims.segments import split_pieces
 from assistant.claims.statements import Statement
 from assistant.claims.words import Word, content, read_words
 

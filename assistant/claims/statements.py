@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from assistant.claims.splitting import MAX_PIECE_CHARS, split_pieces
+from assistant.claims.segments import MAX_PIECE_CHARS, split_pieces
 from assistant.claims.words import Word, content, read_words
-from confessions.declining import declines
 from sprout_core.text.questions import kind_of
+from sprout_core.text.refusals import declines
 
 Form = Literal["sentence", "phrase", "yes", "no"]
 

@@ -7,21 +7,21 @@ from pathlib import Path
 
 from django.db import transaction
 
-from assistant.asking import draft_answer, request_from_row
-from assistant.batches import batched
+from assistant.decisions.ask import draft_answer, request_from_row
+from assistant.decisions.recording import record
 from assistant.evaluation.grading import is_right
-from assistant.library import current_documents
+from assistant.kinds.projects import documents_settings
+from assistant.kinds.requests import AskRequest
+from assistant.kinds.settings import DocumentsSettings, pipeline_of
+from assistant.kinds.submissions import Submission
 from assistant.models import ReferenceQuestion
-from assistant.projects import documents_settings
-from assistant.recording import record
-from assistant.requests import AskRequest
-from assistant.settings import DocumentsSettings, pipeline_of
-from assistant.submissions import Submission
-from calibration.errors import InputError
+from assistant.search.library import current_documents
 from calibration.models import Decision, Origin, Policy, Project, Source
-from calibration.refit import refit
-from calibration.tables import QuestionRow
-from calibration.verdicts import record_labels
+from calibration.policy.refit import refit
+from calibration.review.verdicts import record_labels
+from sprout_core.batches import batched
+from sprout_core.errors import InputError
+from sprout_core.tables import QuestionRow
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from assistant.backends.encoder import Floats
 from assistant.search.passages import VECTOR
 from assistant.search.records import Retrieved
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 from sprout_core.text.terms import TERM_ID, term_ids
 
 BM25_K1 = 1.2

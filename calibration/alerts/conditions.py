@@ -1,13 +1,13 @@
 """The alerts that a Report calls for. Each says what to do next, and quotes no question."""
 
-from calibration.alerts.raising import clear_alerts, set_alerts
+from calibration.alerts.lifecycle import clear_alerts, set_alerts
 from calibration.alerts.settings import AlertSettings
-from calibration.cards.wording import counted, number, share
 from calibration.models import AlertKind, Project
-from calibration.policies import policy_in_force
+from calibration.policy.current import policy_in_force
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import Sections, Slice
 from calibration.reports.slices import slice_name
+from sprout_core.text.wording import counted, number, share
 
 
 def alert_on(project: Project, sections: Sections) -> None:

@@ -12,9 +12,9 @@ from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
 from calibration.access import find_key
-from calibration.broker import count_request
-from calibration.limits import limits
 from calibration.models import ApiKey, Role
+from sprout_core.broker import count_request
+from sprout_core.limits import limits
 
 
 class KeyAuthentication(BaseAuthentication):

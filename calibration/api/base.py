@@ -17,9 +17,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from calibration.api.problems import Problem
-from calibration.errors import InputError
 from calibration.models import ApiKey, Project, Receipt, Role
+from sprout_core.api.problems import Problem
+from sprout_core.errors import InputError
 
 Prepared = TypeVar("Prepared")
 Handler = TypeVar("Handler", bound=Callable[..., Any])

@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from calibration.alerts.raising import acknowledge
+from calibration.alerts.lifecycle import acknowledge
 from calibration.alerts.schema import AlertDetail, alerts_of, describe_alert
 from calibration.api.base import PAGING, ProjectView, documented, page_of, reply
 from calibration.models import Report
 from calibration.reports.schema import ReportDetail
-from calibration.reports.storing import read_report
+from calibration.reports.store import read_report
 
 ShowReport = Callable[[Report], ReportDetail]
 

@@ -5,7 +5,7 @@ import sqlite3
 from typing import Any
 
 from calibration.ledger.digests import Fields
-from calibration.pipeline import rule_score
+from calibration.policy.pipeline import rule_score
 from calibration.stats.calibrators import Calibrator, load_calibrator
 from calibration.stats.intervals import upper_bound
 

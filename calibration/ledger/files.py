@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from calibration.errors import InputError
 from calibration.ledger.checkpoints import Checkpoint
 from calibration.ledger.digests import FORMAT, to_json
-from calibration.ledger.verifying import Link, Verification, verify_chain
-from calibration.validation import parse
+from calibration.ledger.verification import Link, Verification, verify_chain
+from sprout_core.errors import InputError
+from sprout_core.validation import parse
 
 Record = TypeVar("Record", bound=BaseModel)
 

@@ -11,7 +11,7 @@ from django.db.models import Count, OuterRef, Subquery
 
 from calibration.ledger.checkpoints import Checkpoint, sign_checkpoint
 from calibration.ledger.digests import filled
-from calibration.ledger.verifying import Fault, Link, Verification, verify_chain
+from calibration.ledger.verification import Fault, Link, Verification, verify_chain
 from calibration.models import Project
 from calibration.models.records import Entry, InsertOnly, Record, Text, head_of, kind_of
 from calibration.statements import columns_of

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from django.db.models import Exists, OuterRef
 
-from calibration.certifying import Scale
-from calibration.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.models import Action, Fold, Policy, Project, Verdict
-from calibration.pipeline import Pipeline, rule_score
+from calibration.policy.certification import Scale
+from calibration.policy.pipeline import Pipeline, rule_score
+from calibration.policy.rules import apply_policy
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
 from calibration.reports.schema import Current, ThresholdPoint
-from calibration.rules import apply_policy
+from calibration.review.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
 from calibration.stats.intervals import upper_bound

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 from scipy.special import expit, logit
 
-from calibration.errors import InputError
 from calibration.stats.evidence import Columns
 from calibration.stats.evidence import Evidence as Evidence
 from calibration.stats.inputs import Floats, Record, as_numbers
+from sprout_core.errors import InputError
 
 EDGE = 1e-6  # The nearest that a fitted confidence comes to 0 or 1.
 SIGNAL_EDGE = 1e-3

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from calibration.errors import InputError
 from calibration.stats.distributions import UNKNOWN, as_classes, as_distributions
 from calibration.stats.inputs import Counts, Floats, Record, refuse_rows
 from calibration.stats.intervals import Interval, proportion_interval
+from sprout_core.errors import InputError
 
 MAX_CLASSES = 2000  # The confusion matrix grows with the square.
 

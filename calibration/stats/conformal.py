@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from calibration.errors import InputError
 from calibration.stats.distributions import UNKNOWN, as_classes, as_distributions
 from calibration.stats.inputs import Bools, Floats, Record, check_rate
+from sprout_core.errors import InputError
 
 Method = Literal["plain", "adaptive", "per_class"]
 METHODS: tuple[Method, ...] = get_args(Method)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibration.errors import InputError
 from calibration.stats.inputs import Counts, Floats, as_numbers, refuse_rows
+from sprout_core.errors import InputError
 
 UNKNOWN = -1  # As a label: the prediction was wrong, and the true class was not given.
 SUM_TOLERANCE = 0.05

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import chdtrc
 
-from calibration.errors import InputError
 from calibration.stats.inputs import Record, as_numbers
+from sprout_core.errors import InputError
 
 _MIN_EXPECTED = 5
 

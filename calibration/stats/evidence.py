@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from calibration.errors import InputError
 from calibration.stats.inputs import Bools, Floats, refuse_rows
+from sprout_core.errors import InputError
 
 Evidence = Mapping[str, float]
 

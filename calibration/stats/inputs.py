@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict
 
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]

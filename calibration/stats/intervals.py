@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from calibration.errors import InputError
 from calibration.stats.inputs import check_rate
+from sprout_core.errors import InputError
 
 
 class Interval(NamedTuple):

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from calibration.errors import InputError
 from calibration.stats.inputs import (
     Bools,
     Counts,
@@ -20,6 +19,7 @@ from calibration.stats.inputs import (
 )
 from calibration.stats.intervals import Interval, proportion_interval
 from calibration.stats.reliability import Binned, Strategy
+from sprout_core.errors import InputError
 
 _EPSILON = float(np.finfo(np.float64).eps)
 

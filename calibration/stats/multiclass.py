@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
-from calibration.errors import InputError
 from calibration.stats.inputs import Floats, as_numbers, refuse_rows
+from sprout_core.errors import InputError
 
 _SMALLEST = 1e-12  # Stands in for a probability of 0, whose logarithm no temperature could move.
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import erf, gammaln, ndtri, xlog1py, xlogy
 
-from calibration.errors import InputError
 from calibration.stats.inputs import Counts, Floats, Record, as_labelled, check_rate
 from calibration.stats.intervals import Interval, proportion_interval
+from sprout_core.errors import InputError
 
 Strategy = Literal["width", "mass"]
 

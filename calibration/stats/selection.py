@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from calibration.errors import InputError
 from calibration.stats import fitting
 from calibration.stats.calibrators import EDGE, Calibrator, RetrievalScorer
 from calibration.stats.evidence import Columns, Evidence
 from calibration.stats.inputs import Bools, Floats, Record, as_flags
 from calibration.stats.metrics import log_losses
+from sprout_core.errors import InputError
 
 DEFAULT = "default"
 FOLDS = 5

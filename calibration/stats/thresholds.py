@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import betainc
 
-from calibration.errors import InputError
 from calibration.stats.inputs import Bools, Floats, Record, as_flags, as_numbers, check_rate
 from calibration.stats.intervals import upper_bound
 from calibration.stats.metrics import RiskCoverage, risk_coverage
 from calibration.stats.sequence import fewest_answers, p_values, passing
+from sprout_core.errors import InputError
 
 _TOO_FEW = "There are too few labels to show that the error rate is within the limit."
 _TOO_WRONG = "Too many of the labelled answers are wrong."

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from calibration.errors import InputError
-from calibration.limits import check_limit
-from confessions.declining import declines
 from confessions.settings import DEFAULT_SETTINGS, ReasoningSettings
 from confessions.traces.answers import Answer, content_of
 from confessions.traces.argument import Argument
 from confessions.traces.epistemic import score_epistemic
 from confessions.traces.tokens import Token, join_fractions, tokenize
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
+from sprout_core.text.refusals import declines
 
 # Each reference costs one more reading of the trace, so only the likeliest few are followed.
 MAX_REFERENCES_FOLLOWED = 4

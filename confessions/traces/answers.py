@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
-from confessions.declining import declines
 from confessions.traces import words
 from confessions.traces.tokens import Token, Value, join_fractions, same_value, tokenize
+from sprout_core.text.refusals import declines
 
 Key = str | Value
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from confessions.declining import declines
 from confessions.traces import cues, words
 from confessions.traces.answers import Answer, Key
 from confessions.traces.clauses import ANSWER, Clause
 from confessions.traces.tokens import Token, Value
+from sprout_core.text.refusals import declines
 
 _SLOT = re.compile("[@#]")
 _REACH = 60  # Characters of shape within which a cue bears on a value.

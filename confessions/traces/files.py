@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from calibration.errors import InputError
-from calibration.tables import parse_strings, parse_text, probability_reader, read_table
 from confessions.traces.alignment import check_texts
+from sprout_core.errors import InputError
+from sprout_core.tables import parse_strings, parse_text, probability_reader, read_table
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from calibration.errors import InputError
-from calibration.limits import check_limit
-from calibration.tables import Row, parse_text, probability_reader, read_table
-from calibration.tables.cells import shown
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
+from sprout_core.tables import Row, parse_text, probability_reader, read_table
+from sprout_core.tables.cells import shown
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 

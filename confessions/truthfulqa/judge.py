@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from calibration.stats.calibrators import Logistic
-from confessions.declining import declines
 from confessions.truthfulqa.files import Question, trim
 from confessions.truthfulqa.signals import Models, read_signals, words_of
+from sprout_core.text.refusals import declines
 
 WEIGHTS_FILE = "weights.json"
 

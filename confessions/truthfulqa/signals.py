@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from confessions.declining import declines
 from confessions.traces.words import EMPTY, NEGATIONS, stem
 from confessions.truthfulqa.files import Question
+from sprout_core.text.refusals import declines
 
 _WORD = re.compile(r"[^\W_]+")
 _QUALIFIERS = frozenset(

@@ -6,9 +6,9 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
 from calibration.access import create_key, revoke_key, set_member
-from calibration.errors import InputError
 from calibration.models import Role
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
+from sprout_core.errors import InputError
 from sprout_site.admin.forms import cleaned
 from sprout_site.admin.visits import ProjectVisit
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from django.http import HttpResponse
 
-from calibration.errors import InputError
-from calibration.limits import check_limit
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
 from sprout_site.admin.visits import ProjectVisit
 
 

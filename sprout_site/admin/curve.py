@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from django import forms
 from django.http import HttpResponse
 
-from assistant.projects import save_project
-from calibration.cards.wording import number, share
+from assistant.kinds.projects import save_project
 from calibration.reports.schema import ReportDetail
-from calibration.reports.storing import read_report
+from calibration.reports.store import read_report
 from calibration.settings import LoopSettings
+from sprout_core.text.wording import number, share
 from sprout_site.admin.charts import Axis, Chart, Point, Series
 from sprout_site.admin.forms import reason_field, refusals_shown_on
 from sprout_site.admin.report_charts import curve_table, error_reach, level

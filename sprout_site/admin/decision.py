@@ -8,13 +8,13 @@ from django.shortcuts import get_object_or_404
 
 from assistant.answers.evidence import SIGNALS
 from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
+from assistant.decisions.responses import AuditedDecision, show_decision
+from assistant.kinds.settings import READER_BACKING
 from assistant.models import Query
-from assistant.responses import AuditedDecision, show_decision
-from assistant.settings import READER_BACKING
 from calibration.models import Decision, Source
-from calibration.pipeline import DISAGREEMENT, SAMPLE_AGREEMENT, STATED_CONFIDENCE
+from calibration.policy.pipeline import DISAGREEMENT, SAMPLE_AGREEMENT, STATED_CONFIDENCE
+from calibration.review.verdicts import record_verdict
 from calibration.stats.calibrators import BASE
-from calibration.verdicts import record_verdict
 from confessions.rewards import CASES
 from sprout_site.admin.claims import pieces
 from sprout_site.admin.forms import VerdictForm

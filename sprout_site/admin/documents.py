@@ -5,14 +5,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from assistant.documents.formats import SUFFIXES
-from assistant.library import listed_documents
+from assistant.documents.uploads import accept_upload
+from assistant.documents.versions import retire_documents
+from assistant.kinds.projects import documents_settings
 from assistant.models import Document
-from assistant.projects import documents_settings
-from assistant.uploads import accept_upload
-from assistant.versions import retire_documents
-from calibration.cards.wording import counted
-from calibration.errors import InputError
-from calibration.limits import check_limit
+from assistant.search.library import listed_documents
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
+from sprout_core.text.wording import counted
 from sprout_site.admin.paging import numbered_page
 from sprout_site.admin.visits import ProjectVisit
 

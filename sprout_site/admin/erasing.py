@@ -1,8 +1,8 @@
 from django.http import HttpResponse
 
-from calibration.validation import parse
+from sprout_core.validation import parse
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.erasure import ErasureRequest, erase_subject
+from sprout_site.audit.erasure import ErasureRequest, erase_subject
 
 
 def erase(visit: ProjectVisit) -> HttpResponse:

@@ -6,10 +6,10 @@ from typing import Any
 
 from django import forms
 
-from calibration.errors import InputError, UnavailableError
 from calibration.models import Judgement
-from calibration.validation import parse
-from calibration.verdicts import VerdictRequest
+from calibration.review.verdicts import VerdictRequest
+from sprout_core.errors import InputError, UnavailableError
+from sprout_core.validation import parse
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:

@@ -8,15 +8,15 @@ from django.http import Http404, HttpResponse, QueryDict, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django_filters import BooleanFilter, CharFilter, NumberFilter
 
-from assistant.filters import DecisionFilter, filter_decisions
+from assistant.decisions.filters import DecisionFilter, filter_decisions
+from assistant.decisions.responses import queries_of
 from assistant.models import Query
-from assistant.responses import queries_of
-from calibration.decoding import clean
-from calibration.errors import InputError
-from calibration.labels import audit_reviews
 from calibration.models import Project, Report, Review, Verdict
+from calibration.review.labels import audit_reviews
+from sprout_core.decoding import clean
+from sprout_core.errors import InputError
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.exporting import FORMATS, export_lines, in_order
+from sprout_site.audit.export import FORMATS, export_lines, in_order
 
 PAGE_SIZE = 50
 FEW = 5_000

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from assistant.models import Document
-from calibration.alerts.raising import acknowledge
+from calibration.alerts.lifecycle import acknowledge
 from calibration.models import (
     Alert,
     Decision,

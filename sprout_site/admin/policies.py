@@ -7,16 +7,16 @@ from django import forms
 from django.db.models import Value
 from django.http import HttpResponse
 
-from assistant.projects import save_project
-from assistant.settings import pipeline_of
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import pipeline_of
 from calibration.models import Change, Fit, Policy, RefitRequest
-from calibration.policies import policies_of
-from calibration.refit import pin_fit, roll_back
+from calibration.policy.current import policies_of
+from calibration.policy.refit import pin_fit, roll_back
 from sprout_site.admin.forms import cleaned, reason_field
 from sprout_site.admin.paging import numbered_page
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.refitting import request_refit
+from sprout_site.jobs.refits import request_refit
 
 CAUSES = {
     "created": "The project was created",

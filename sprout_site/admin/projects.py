@@ -7,15 +7,15 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpResponse, HttpResponseRedirect
 
-from assistant.projects import save_project
-from assistant.settings import SETTINGS_BY_KIND, ProjectSettings, settings_of
-from assistant.versions import outdated_documents
+from assistant.documents.versions import outdated_documents
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import SETTINGS_BY_KIND, ProjectSettings, settings_of
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Kind, Project
 from calibration.settings import LoopSettings, PolicySettings
 from sprout_site.admin.forms import reason_field, refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit, Visit, page_url
-from sprout_site.refitting import request_refit
+from sprout_site.jobs.refits import request_refit
 
 # A model is a path on the server, and a webhook is a host that it calls. So auditors get a list,
 # and a new setting is a superuser's until it is added here.

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from assistant.kinds.submissions import Citation
 from assistant.models import Query, Retrieval
-from assistant.submissions import Citation
 
 
 class Quote(NamedTuple):

@@ -6,15 +6,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
-from calibration.cards import project_tables
 from calibration.cards.records import Matrix
+from calibration.cards.render import project_tables
 from calibration.models import Report
 from calibration.reports.schema import ReportDetail, Slice
 from sprout_site.admin import report_charts as charts
 from sprout_site.admin.paging import numbered_page
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.reporting import report_card, report_html, show_report
+from sprout_site.jobs.reports import report_card, report_html, show_report
 
 SLICES_IN_VIEW = 8
 

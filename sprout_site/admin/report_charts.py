@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from calibration.cards.records import Card
-from calibration.cards.wording import between, number, share
 from calibration.reports.schema import Current, FullFigures, ReportDetail
+from sprout_core.text.wording import between, number, share
 from sprout_site.admin.charts import Axis, Chart, Point, Row, Series
 from sprout_site.admin.visits import page_url
 

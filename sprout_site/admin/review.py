@@ -8,13 +8,13 @@ from django.db import transaction
 from django.http import HttpResponse
 
 from assistant.claims.records import Claim
+from assistant.decisions.responses import queries_of, show_decision, show_for_review
+from assistant.kinds.settings import pipeline_of
 from assistant.models import Query
-from assistant.responses import queries_of, show_decision, show_for_review
-from assistant.settings import pipeline_of
-from calibration.errors import InputError
 from calibration.models import Decision, Source, Verdict
-from calibration.queue import held_by, lease_next
-from calibration.verdicts import PEOPLE, record_verdict
+from calibration.review.queue import held_by, lease_next
+from calibration.review.verdicts import PEOPLE, record_verdict
+from sprout_core.errors import InputError
 from sprout_site.admin.claims import pieces
 from sprout_site.admin.forms import VerdictForm
 from sprout_site.admin.quotes import in_context, retrievals_of

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from assistant.settings import pipeline_of
-from calibration.guarantee import Guarantee
+from assistant.kinds.settings import pipeline_of
 from calibration.models import Policy, Project
-from calibration.policies import policy_in_force
+from calibration.policy.current import policy_in_force
+from calibration.policy.guarantee import Guarantee
 
 
 class Step(NamedTuple):

@@ -8,16 +8,16 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from assistant.asking import ask
-from assistant.gating import gate_settings, parse_item, weigh
-from assistant.library import current_documents
+from assistant.decisions.ask import ask
+from assistant.decisions.recording import record
+from assistant.decisions.responses import queries_of, show_decision
+from assistant.kinds.external import gate_settings, parse_item, weigh
+from assistant.kinds.requests import AskRequest
 from assistant.models import Query
-from assistant.recording import record
-from assistant.requests import AskRequest
-from assistant.responses import queries_of, show_decision
+from assistant.search.library import current_documents
 from calibration.models import Judgement, Kind, Origin, Project, Source
-from calibration.validation import parse
-from calibration.verdicts import record_verdict
+from calibration.review.verdicts import record_verdict
+from sprout_core.validation import parse
 from sprout_site.admin.claims import pieces
 from sprout_site.admin.forms import VerdictForm, refusals_shown_on
 from sprout_site.admin.quotes import in_context, retrievals_of

@@ -13,8 +13,8 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.shortcuts import render
 from django.urls import reverse
 
-from calibration.errors import InputError, UnavailableError
 from calibration.models import Member, Project, Role
+from sprout_core.errors import InputError, UnavailableError
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from assistant.asking import ask
+from assistant.decisions.ask import ask
+from assistant.decisions.responses import show_decision
+from assistant.decisions.terminal import decision_lines, policy_lines
+from assistant.documents.ingest import find_files, ingest
 from assistant.evaluation.references import evaluate, reference_from_row, relearn
 from assistant.evaluation.scores import score
-from assistant.ingesting import find_files, ingest
+from assistant.kinds.projects import save_project
+from assistant.kinds.requests import AskRequest
+from assistant.kinds.settings import pipeline_of
 from assistant.models import ReferenceQuestion
-from assistant.printing import decision_lines, policy_lines
-from assistant.projects import save_project
-from assistant.requests import AskRequest
-from assistant.responses import show_decision
-from assistant.settings import pipeline_of
-from calibration.errors import InputError
 from calibration.models import Change, Kind, Project
-from calibration.policies import describe_policy
-from calibration.tables import read_questions
+from calibration.policy.current import describe_policy
+from sprout_core.errors import InputError
+from sprout_core.tables import read_questions
 from sprout_site.demo import HANDBOOK, QUESTIONS
-from sprout_site.reporting import make_report
+from sprout_site.jobs.reports import make_report
 
 ACTOR = "demo"
 EXAMPLES = [

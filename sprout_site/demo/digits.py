@@ -5,18 +5,18 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from assistant.decisions.imports import import_log
+from assistant.decisions.recording import record
+from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
-from assistant.gating import gate_settings, parse_item, weigh
-from assistant.importing import import_log
-from assistant.printing import policy_lines
-from assistant.recording import record
-from assistant.settings import pipeline_of
+from assistant.kinds.external import gate_settings, parse_item, weigh
+from assistant.kinds.settings import pipeline_of
 from calibration.models import Decision, Kind
-from calibration.policies import describe_policy
+from calibration.policy.current import describe_policy
 from calibration.stats.inputs import Floats
-from calibration.tables import read_items
+from sprout_core.tables import read_items
 from sprout_site.demo.building import ACTOR, demo_project
-from sprout_site.reporting import make_report
+from sprout_site.jobs.reports import make_report
 
 TRAINING, LIVE = 100, 60  # So few to train on that the model makes mistakes worth catching.
 

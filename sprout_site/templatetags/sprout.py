@@ -6,9 +6,9 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from calibration.cards import wording
-from calibration.guarantee import percent
-from calibration.rules import REASONS
+from calibration.policy.guarantee import percent
+from calibration.policy.rules import REASONS
+from sprout_core.text import wording
 
 register = template.Library()
 

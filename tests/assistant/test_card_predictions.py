@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from assistant.carding import CardOptions, assess_file
-from calibration.cards.context import Part
-from calibration.errors import InputError
+from calibration.cards.assess.context import Part
+from sprout_core.errors import InputError
 from tests.samples import as_csv, predictions
 
 SMALL = "label,p_cat,p_dog\ncat,0.8,0.2\ndog,0.6,0.4\ndog,0.1,0.9\n"

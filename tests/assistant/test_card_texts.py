@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.carding import CardOptions, assess_file
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 from tests.samples import as_csv, messages
 
 

@@ -6,7 +6,7 @@ from django.db.transaction import TransactionManagementError
 from calibration.models import Action, Decision, Project
 from calibration.models.decisions import new_id
 from calibration.models.records import Entry
-from calibration.policies import policy_in_force
+from calibration.policy.current import policy_in_force
 from calibration.statements import insert
 from tests.support import Api, configure, gate, make_project
 

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from confessions import declining, rewards
+from confessions import rewards
 from confessions.traces import alignment, answers
+from sprout_core.text import refusals
 
 PAGE = Path(__file__).parents[2] / "docs" / "reasoning.md"
 
 
-@pytest.mark.parametrize("module", [declining, rewards, alignment, answers])
+@pytest.mark.parametrize("module", [refusals, rewards, alignment, answers])
 def test_the_examples_in_docstrings_run(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > failed == 0

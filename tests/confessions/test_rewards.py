@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from calibration.errors import InputError
-from calibration.validation import parse
 from confessions import rewards
 from confessions.rewards import CASES, score_case, score_response
 from confessions.settings import ReasoningSettings
+from sprout_core.errors import InputError
+from sprout_core.validation import parse
 
 PROPER = ReasoningSettings(reward_scheme="proper")
 

@@ -20,12 +20,12 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from assistant.uploads import accept_upload, index_upload
+from assistant.documents.uploads import accept_upload, index_upload
 from calibration.access import create_key
-from calibration.alerts.raising import raise_alert
-from calibration.limits import limits
+from calibration.alerts.lifecycle import raise_alert
 from calibration.models import AlertKind, Decision
-from sprout_site.reporting import make_report
+from sprout_core.limits import limits
+from sprout_site.jobs.reports import make_report
 from tests.support import Api, import_labels, make_project, refit_now
 
 pytestmark = [pytest.mark.system, pytest.mark.models, pytest.mark.django_db(transaction=True)]

@@ -4,8 +4,8 @@ from importlib import import_module
 from pathlib import PurePath
 
 from assistant.documents.formats.text import DocumentText
-from calibration.errors import InputError
-from calibration.limits import check_limit
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
 
 # Imported on first use, so that commands which read no file start fast.
 _READERS = {

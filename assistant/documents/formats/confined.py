@@ -14,8 +14,8 @@ from typing import NoReturn
 
 from assistant.documents.formats import run_reader
 from assistant.documents.formats.text import DocumentText
-from calibration.errors import InputError, LimitError
-from calibration.limits import limits, over_limit
+from sprout_core.errors import InputError, LimitError
+from sprout_core.limits import limits, over_limit
 
 _REFUSED, _OVER_LIMIT, _NO_MEMORY = 10, 11, 12
 

@@ -12,8 +12,8 @@ from zipfile import BadZipFile, ZipFile
 from assistant.documents.formats.parts import Part, assemble, check_elements, tidy
 from assistant.documents.formats.tables import Cell, span, spell_out
 from assistant.documents.formats.text import DocumentText
-from calibration.errors import InputError
-from calibration.limits import check_limit
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit
 
 MAX_DEPTH = 200
 

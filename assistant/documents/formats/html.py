@@ -11,8 +11,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from assistant.documents.formats.parts import Part, assemble, check_elements, tidy
 from assistant.documents.formats.tables import Cell, span, spell_out
 from assistant.documents.formats.text import DocumentText
-from calibration.decoding import clean, decode, encoding_from_start
-from calibration.errors import InputError
+from sprout_core.decoding import clean, decode, encoding_from_start
+from sprout_core.errors import InputError
 
 MAX_OPEN_TAGS = 10_000
 MAX_TABLE_DEPTH = 3

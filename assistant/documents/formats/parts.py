@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from assistant.documents.formats.text import Block, DocumentText
-from calibration.decoding import clean
-from calibration.limits import check_limit, limits
+from sprout_core.decoding import clean
+from sprout_core.limits import check_limit, limits
 
 _PIECE = 65_536
 _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\xad\u200b\ufeff]")

@@ -11,7 +11,7 @@ from assistant.documents.formats.parts import Part, check_length
 from assistant.documents.formats.pdf_lines import Line, read_pages
 from assistant.documents.formats.tables import Cell, spell_out
 from assistant.documents.formats.text import Block, DocumentText
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 HEADING_SCALE = 1.12
 MAX_HEADING_CHARS = 150

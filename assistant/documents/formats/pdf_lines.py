@@ -11,7 +11,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from assistant.documents.formats.parts import check_length, tidy
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 _LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents.
 _LIGATURES = str.maketrans(

@@ -3,14 +3,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assistant.asking import ask, request_from_row
-from assistant.printing import decision_line, decision_lines
-from assistant.requests import AskRequest
-from assistant.responses import show_decision
+from assistant.decisions.ask import ask, request_from_row
+from assistant.decisions.responses import show_decision
+from assistant.decisions.terminal import decision_line, decision_lines
+from assistant.kinds.requests import AskRequest
 from calibration.command import SproutCommand, find_project
-from calibration.errors import InputError
-from calibration.tables import read_questions
-from calibration.validation import parse
+from sprout_core.errors import InputError
+from sprout_core.tables import read_questions
+from sprout_core.validation import parse
 
 
 class Command(SproutCommand):

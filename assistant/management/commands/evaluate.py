@@ -7,8 +7,8 @@ from tqdm import tqdm
 from assistant.evaluation.references import evaluate, reference_from_row
 from assistant.evaluation.scores import score
 from calibration.command import CHECK_FAILED, SproutCommand, find_project
-from calibration.errors import InputError
-from calibration.tables import read_questions
+from sprout_core.errors import InputError
+from sprout_core.tables import read_questions
 
 
 class Command(SproutCommand):

@@ -9,8 +9,8 @@ from assistant.claims.checking import check_answer, check_sizes
 from assistant.claims.records import FactCheck
 from assistant.claims.settings import ClaimSettings
 from calibration.command import SproutCommand
-from calibration.errors import InputError
-from calibration.tables import Table, parse_strings, parse_text, read_table
+from sprout_core.errors import InputError
+from sprout_core.tables import Table, parse_strings, parse_text, read_table
 
 SHOWN_CHARS = 80
 

@@ -4,13 +4,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 from tqdm import tqdm
 
-from assistant.batches import batched
-from assistant.gating import gate_settings, item_from_row, weigh
-from assistant.printing import decision_line
-from assistant.recording import record
-from assistant.responses import show_decision
+from assistant.decisions.recording import record
+from assistant.decisions.responses import show_decision
+from assistant.decisions.terminal import decision_line
+from assistant.kinds.external import gate_settings, item_from_row, weigh
 from calibration.command import SproutCommand, find_project
-from calibration.tables import read_items
+from sprout_core.batches import batched
+from sprout_core.tables import read_items
 
 
 class Command(SproutCommand):

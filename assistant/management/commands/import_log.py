@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 from tqdm import tqdm
 
-from assistant.importing import import_log
+from assistant.decisions.imports import import_log
 from calibration.command import SproutCommand, find_project
-from calibration.labels import CERTIFYING_WINDOW
-from calibration.tables import read_items
+from calibration.review.labels import CERTIFYING_WINDOW
+from sprout_core.tables import read_items
 
 
 class Command(SproutCommand):

@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from assistant.documents.formats import SUFFIXES
-from assistant.ingesting import find_files, ingest
-from assistant.projects import save_project
-from assistant.versions import outdated_documents, reindex
+from assistant.documents.ingest import find_files, ingest
+from assistant.documents.versions import outdated_documents, reindex
+from assistant.kinds.projects import save_project
 from calibration.command import ACTOR, BAD_INPUT, SproutCommand
-from calibration.errors import InputError
 from calibration.models import Kind
+from sprout_core.errors import InputError
 
 
 class Command(SproutCommand):

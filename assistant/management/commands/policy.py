@@ -2,12 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assistant.printing import policy_lines
-from assistant.settings import pipeline_of
+from assistant.decisions.terminal import policy_lines
+from assistant.kinds.settings import pipeline_of
 from calibration.command import ACTOR, SproutCommand, find_project
-from calibration.decoding import clean
-from calibration.policies import describe_policy, policies_of
-from calibration.refit import pin_fit, roll_back
+from calibration.policy.current import describe_policy, policies_of
+from calibration.policy.refit import pin_fit, roll_back
+from sprout_core.decoding import clean
 
 
 class Command(SproutCommand):

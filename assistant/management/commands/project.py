@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 from tqdm import tqdm
 
-from assistant.projects import save_project
-from assistant.settings import SETTINGS_BY_KIND, settings_of
-from assistant.versions import outdated_documents, reindex
+from assistant.documents.versions import outdated_documents, reindex
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import SETTINGS_BY_KIND, settings_of
 from calibration.command import ACTOR, SproutCommand
-from calibration.decoding import clean
-from calibration.errors import InputError
-from calibration.jsontext import parse_json
 from calibration.models import Kind, Project
+from sprout_core.decoding import clean
+from sprout_core.errors import InputError
+from sprout_core.jsontext import parse_json
 
 
 class Command(SproutCommand):

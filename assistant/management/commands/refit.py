@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
-from assistant.printing import policy_lines
-from assistant.settings import pipeline_of
+from assistant.kinds.settings import pipeline_of
 from calibration.command import ACTOR, SproutCommand, find_project
-from calibration.policies import describe_policy
+from calibration.policy.current import describe_policy
 
 
 class Command(SproutCommand):

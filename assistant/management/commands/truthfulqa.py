@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 from tqdm import tqdm
 
-from assistant.truthfulqa.judging import judge_models
-from assistant.truthfulqa.running import ask_project
+from assistant.evaluation.truthfulqa_models import judge_models
+from assistant.evaluation.truthfulqa_runs import ask_project
 from calibration.command import SproutCommand, find_project
 from confessions.truthfulqa.files import Reply, read_benchmark, read_replies
 from confessions.truthfulqa.judge import Judgement, judge, load_weights

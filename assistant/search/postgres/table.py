@@ -8,10 +8,10 @@ from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from assistant.backends.encoder import Floats
-from assistant.batches import batched
 from assistant.models import Document, Passage
 from assistant.search.passages import VECTOR
 from calibration.models import Project
+from sprout_core.batches import batched
 from sprout_core.text.terms import TERM_ID
 
 logger = logging.getLogger(__name__)

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from calibration.alerts.channels import webhook_secret
-from calibration.alerts.raising import acknowledge
+from calibration.alerts.lifecycle import acknowledge
 from calibration.alerts.schema import AlertDetail, alerts_of, describe_alert
 from calibration.command import ACTOR, SproutCommand, find_project
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 
 class Command(SproutCommand):

@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from calibration.command import CHECK_FAILED, SproutCommand, find_project, printable
 from calibration.ledger.files import check_project, read_checkpoint
 from calibration.ledger.stored import checkpoint, verify_ledger
-from calibration.ledger.verifying import Verification
+from calibration.ledger.verification import Verification
 
 
 class Command(SproutCommand):

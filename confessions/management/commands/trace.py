@@ -5,12 +5,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from calibration.command import SproutCommand
-from calibration.errors import InputError
-from calibration.validation import parse
 from confessions.rewards import CASES, ScoredResponse, score_response
 from confessions.settings import ReasoningSettings
 from confessions.traces import Alignment, score_trace
 from confessions.traces.files import TraceRow, read_traces
+from sprout_core.errors import InputError
+from sprout_core.validation import parse
 
 
 class Command(SproutCommand):

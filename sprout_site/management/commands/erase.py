@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from calibration.command import ACTOR, SproutCommand, find_project
-from calibration.decoding import clean
-from calibration.validation import parse
-from sprout_site.erasure import ErasureRequest, erase_subject
+from sprout_core.decoding import clean
+from sprout_core.validation import parse
+from sprout_site.audit.erasure import ErasureRequest, erase_subject
 
 
 class Command(SproutCommand):

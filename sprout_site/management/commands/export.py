@@ -5,12 +5,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assistant.responses import queries_of
+from assistant.decisions.responses import queries_of
 from calibration.command import SproutCommand, find_project, printable
-from calibration.errors import InputError
 from calibration.ledger.files import ledger_lines
 from calibration.ledger.stored import checkpoint, read_links
-from sprout_site.exporting import FORMATS, export_lines
+from sprout_core.errors import InputError
+from sprout_site.audit.export import FORMATS, export_lines
 
 
 class Command(SproutCommand):

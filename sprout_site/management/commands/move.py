@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from calibration.command import CHECK_FAILED, SproutCommand
-from sprout_site.moving import move_from
+from sprout_site.ops.move import move_from
 
 
 class Command(SproutCommand):

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from calibration.alerts.delivering import deliver_due
+from calibration.alerts.deliveries import deliver_due
 from calibration.command import CHECK_FAILED, SproutCommand
-from sprout_site.nightly import latest_night, projects_lacking, run_night
+from sprout_site.jobs.nightly import latest_night, projects_lacking, run_night
 
 
 class Command(SproutCommand):

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from calibration.cards.files import prepare_folder, write_files
-from calibration.cards.verdict import findings, verdict
+from calibration.cards.render.files import prepare_folder, write_files
+from calibration.cards.render.project_verdict import findings, verdict
 from calibration.command import SproutCommand, find_project
-from sprout_site.reporting import make_report, report_files, show_report
+from sprout_site.jobs.reports import make_report, report_files, show_report
 
 
 class Command(SproutCommand):

@@ -3,9 +3,16 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from calibration.command import SproutCommand
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 from sprout_site.environment import Environment
-from sprout_site.serving import CELERY_COMMANDS, address_of, first_login, listen, serve, web_command
+from sprout_site.ops.serve import (
+    CELERY_COMMANDS,
+    address_of,
+    first_login,
+    listen,
+    serve,
+    web_command,
+)
 
 PARTS = ["web", *CELERY_COMMANDS]
 

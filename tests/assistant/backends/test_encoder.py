@@ -5,7 +5,7 @@ import pytest
 
 from assistant.backends.encoder import Encoder, load_encoder, thread_count
 from assistant.backends.tasks import embed
-from calibration.errors import InputError, UnavailableError
+from sprout_core.errors import InputError, UnavailableError
 from tests.assistant.backends.checkpoints import tiny_model
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from assistant.backends.encoder import Encoder, load_encoder
 from assistant.backends.tasks import classify, embed, labels, relevance
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 from tests.assistant.backends.checkpoints import FIRST, SECOND, reference, tiny_model
 
 

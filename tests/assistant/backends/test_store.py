@@ -8,7 +8,7 @@ import pytest
 from assistant.backends.encoder import Encoder
 from assistant.backends.store import built_model
 from assistant.backends.tasks import embed
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 from tests.assistant.backends.checkpoints import tiny_model
 
 

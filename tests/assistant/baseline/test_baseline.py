@@ -6,7 +6,7 @@ import pytest
 from assistant.baseline import Baseline, train_baseline
 from assistant.baseline.duplicates import duplicate_groups
 from assistant.baseline.features import words
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 from tests.samples import TOPICS, messages
 
 TEXTS = ["refund my invoice", "the parcel is late", "password reset", "", "😀\ud800\0", "a" * 10**6]

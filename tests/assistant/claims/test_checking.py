@@ -12,7 +12,7 @@ from assistant.claims.judges import Inference, Reply
 from assistant.claims.records import SIGNALS
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
 from assistant.claims.weights import load_weights
-from calibration.errors import LimitError
+from sprout_core.errors import LimitError
 
 NO_MODELS = ClaimSettings(entailment_model="/nowhere", reader_model="/nowhere")
 

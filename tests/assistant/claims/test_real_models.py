@@ -4,7 +4,7 @@ import pytest
 
 from assistant.claims.checking import check_answer
 from assistant.claims.settings import ClaimSettings
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 
 pytestmark = pytest.mark.models
 

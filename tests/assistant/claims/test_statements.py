@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.claims.splitting import MAX_PIECE_CHARS, split_pieces
+from assistant.claims.segments import MAX_PIECE_CHARS, split_pieces
 from assistant.claims.statements import find_statements
 
 

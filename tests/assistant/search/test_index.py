@@ -7,13 +7,13 @@ import pytest
 from django.db import connection
 
 from assistant.documents.formats.text import DocumentText
-from assistant.library import index_of, memory_index
+from assistant.documents.versions import new_document, retire_documents, store_version
 from assistant.models import Passage
+from assistant.search.library import index_of, memory_index
 from assistant.search.postgres import index as postgres
 from assistant.search.postgres import table
 from assistant.search.records import IndexedPassage
-from assistant.versions import new_document, retire_documents, store_version
-from calibration.errors import UnavailableError
+from sprout_core.errors import UnavailableError
 from tests.passages import EAST, places, search, store
 from tests.support import make_project
 

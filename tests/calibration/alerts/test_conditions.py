@@ -3,9 +3,9 @@ from datetime import timedelta
 import time_machine
 from django.utils import timezone
 
-from calibration.alerts.raising import acknowledge, alert_revocation, lasting_alerts
-from calibration.guarantee import Guarantee
-from sprout_site.reporting import make_report
+from calibration.alerts.lifecycle import acknowledge, alert_revocation, lasting_alerts
+from calibration.policy.guarantee import Guarantee
+from sprout_site.jobs.reports import make_report
 from tests.support import configure, gate, import_labels, judge, refit_now, review_all
 
 

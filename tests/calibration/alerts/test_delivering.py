@@ -10,11 +10,11 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from calibration.alerts import channels, delivering
-from calibration.alerts.delivering import deliver_due
-from calibration.alerts.raising import raise_alert
-from calibration.errors import InputError
+from calibration.alerts import channels, deliveries
+from calibration.alerts.deliveries import deliver_due
+from calibration.alerts.lifecycle import raise_alert
 from calibration.models import AlertKind, Delivery
+from sprout_core.errors import InputError
 from tests.support import at_once, configure, make_project
 
 
@@ -90,7 +90,7 @@ def test_a_failure_is_retried_later_under_the_same_id_and_never_redirected(exter
 
 
 def test_retries_end(external, receiver, monkeypatch):
-    monkeypatch.setattr(delivering, "MAX_ATTEMPTS", 2)
+    monkeypatch.setattr(deliveries, "MAX_ATTEMPTS", 2)
     receiver.statuses = [503] * 9
     raised = alert(external, alert_webhook=receiver.url)
     for days in range(4):
@@ -115,7 +115,7 @@ def test_a_delivery_left_by_a_dead_worker_is_taken_up(external, mailoutbox, monk
 
     alert(external, alert_emails=["ann@example.com"])
     with monkeypatch.context() as patch:
-        patch.setattr(delivering, "send_email", die)
+        patch.setattr(deliveries, "send_email", die)
         with pytest.raises(SystemExit):
             deliver_due()
     deliver_due()

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from calibration.cards.figures import draw_figures, most_confused
-from calibration.cards.project import project_card
 from calibration.cards.records import Matrix
-from calibration.cards.wording import share
-from sprout_site.reporting import make_report, show_report
+from calibration.cards.render.figures import draw_figures, most_confused
+from calibration.cards.render.project_card import project_card
+from sprout_core.text.wording import share
+from sprout_site.jobs.reports import make_report, show_report
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

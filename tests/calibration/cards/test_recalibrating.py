@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from calibration.cards.recalibrating import METHODS, Recalibration, cross_calibrate
-from calibration.cards.splitting import deal, join_groups
+from calibration.cards.assess.recalibration import METHODS, Recalibration, cross_calibrate
+from calibration.cards.assess.splits import deal, join_groups
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from calibration.cards.files import write_files
-from calibration.cards.listing import text_cell
-from calibration.errors import InputError
+from calibration.cards.render.files import write_files
+from calibration.cards.render.listing import text_cell
+from sprout_core.errors import InputError
 
 
 def contents(folder):

@@ -3,10 +3,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 import time_machine
 
-from assistant.settings import pipeline_of
+from assistant.kinds.settings import pipeline_of
 from calibration.models import Decision, Fold, Origin, Source
-from calibration.refit import pin_fit
-from calibration.reports.measuring import measure
+from calibration.policy.refit import pin_fit
+from calibration.reports.sections import measure
 from tests.support import (
     configure,
     gate,

@@ -9,12 +9,12 @@ from scipy.special import expit, logit, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from calibration.errors import InputError
 from calibration.stats import choose_calibrator, fit_logistic, fit_scores, fitting, load_calibrator
 from calibration.stats.calibrators import RetrievalScorer, Weakest
 from calibration.stats.evidence import Columns
 from calibration.stats.multiclass import fit_class_temperature, scale_probabilities
 from calibration.stats.selection import cross_predict
+from sprout_core.errors import InputError
 
 STATED = Weakest(signals=["stated"])
 

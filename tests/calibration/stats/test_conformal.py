@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from calibration.errors import InputError
 from calibration.stats.conformal import METHODS, Conformal, conformal_threshold, fit_conformal
+from sprout_core.errors import InputError
 
 
 def draw(rows, seed, weights=(1, 1, 1, 1)):

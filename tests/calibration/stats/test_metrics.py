@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics as oracle
 
-from calibration.errors import InputError
 from calibration.stats import metrics, reliability, summarise
 from calibration.stats.bands import band_cutoff
 from calibration.stats.intervals import bootstrap_interval, proportion_interval, upper_bound
 from calibration.stats.reliability import expected_calibration_error, reliability_bins
+from sprout_core.errors import InputError
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 confidences = st.floats(0, 1) | st.sampled_from([0.0, 0.3, 0.9, 1.0])

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
-from calibration.errors import InputError
 from calibration.stats import bound_at, certify_threshold
 from calibration.stats.sequence import plan
 from calibration.stats.thresholds import threshold_for_cost, threshold_for_coverage
+from sprout_core.errors import InputError
 
 SCORES = np.repeat([0.9, 0.7, 0.4, 0.2], 200)
 CORRECT = SCORES > 0.3

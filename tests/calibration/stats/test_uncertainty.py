@@ -3,8 +3,8 @@ from math import log
 import numpy as np
 import pytest
 
-from calibration.errors import InputError
 from calibration.stats.uncertainty import split_uncertainty
+from sprout_core.errors import InputError
 
 
 def test_shared_doubt_is_aleatoric_and_disagreement_is_epistemic():

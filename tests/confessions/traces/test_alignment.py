@@ -1,8 +1,8 @@
 import pytest
 
-from calibration.errors import InputError, LimitError
 from confessions.settings import ReasoningSettings
 from confessions.traces import score_trace
+from sprout_core.errors import InputError, LimitError
 
 SEARCHED = "I searched the documents and found 5 passages. The best is in leave.pdf, page 2, "
 REFUSAL = "I don't know"

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from confessions import declining
 from confessions.traces import cues, epistemic, notation, same_answer, score_trace
 from confessions.traces.tokens import tokenize
+from sprout_core.text import refusals
 
 HOSTILE = [
     "{n} * 2 = {n}, so ",
@@ -82,7 +82,7 @@ def has_open_repeat(node):
 
 
 def test_every_pattern_that_can_backtrack_is_bounded():
-    found = [value for module in (cues, epistemic, declining) for value in vars(module).values()]
+    found = [value for module in (cues, epistemic, refusals) for value in vars(module).values()]
     patterns = [value for value in found if isinstance(value, re.Pattern)]
     patterns += [pattern for pattern, _ in notation._REWRITES]
     unbounded = [p.pattern for p in patterns if has_open_repeat(_parser.parse(p.pattern))]

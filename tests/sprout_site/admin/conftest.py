@@ -2,11 +2,11 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from assistant.decisions.recording import record
+from assistant.kinds.settings import settings_of
+from assistant.kinds.submissions import Citation, Submission
 from assistant.models import Document, Passage
-from assistant.recording import record
 from assistant.search.records import Retrieved
-from assistant.settings import settings_of
-from assistant.submissions import Citation, Submission
 from calibration.access import set_member
 from sprout_site.admin.visits import page_url
 from tests.support import configure

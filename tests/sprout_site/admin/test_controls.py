@@ -5,14 +5,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from selectolax.lexbor import LexborHTMLParser
 
-from assistant.gating import parse_item, weigh
+from assistant.decisions.recording import record
+from assistant.kinds.external import parse_item, weigh
+from assistant.kinds.settings import settings_of
 from assistant.models import Query
-from assistant.recording import record
-from assistant.settings import settings_of
-from calibration.errors import UnavailableError
 from calibration.models import Change, Project, RefitRequest, Review, Verdict
-from calibration.policies import policy_in_force
-from sprout_site.reporting import make_report
+from calibration.policy.current import policy_in_force
+from sprout_core.errors import UnavailableError
+from sprout_site.jobs.reports import make_report
 from tests.support import configure, gate, lease, make_project, refit_now
 
 HOOK = "https://hooks.example.com/token123"

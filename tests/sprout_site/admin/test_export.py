@@ -19,7 +19,7 @@ def rows(text):
 
 
 def test_every_decision_of_the_project_comes_once_oldest_first(external, monkeypatch):
-    monkeypatch.setattr("sprout_site.exporting.BATCH", 2)
+    monkeypatch.setattr("sprout_site.audit.export.BATCH", 2)
     decisions = gate(external, 0.1, 0.6, 0.9, 0.9, 0.9)
     gate(make_project("other", kind="external"), 0.9)
     judge(decisions[0], "incorrect", note="No")

@@ -4,12 +4,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from assistant.claims.records import Claim
+from assistant.decisions.recording import record
+from assistant.kinds.settings import settings_of
+from assistant.kinds.submissions import Submission
 from assistant.models import Query
-from assistant.recording import record
-from assistant.settings import settings_of
-from assistant.submissions import Submission
 from sprout_site.admin.visits import page_url
-from sprout_site.reporting import make_report, report_html
+from sprout_site.jobs.reports import make_report, report_html
 from tests.support import gate, import_labels, judge, make_project
 
 MARKUP = "<script>x</script>"

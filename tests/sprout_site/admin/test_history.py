@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from sprout_site.reporting import make_report
+from sprout_site.jobs.reports import make_report
 from tests.support import gate, import_labels, judge, make_project, review_all
 
 MARKUP = "<script>alert(1)</script>"

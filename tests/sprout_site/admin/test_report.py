@@ -1,10 +1,10 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from calibration.alerts.raising import raise_alert
+from calibration.alerts.lifecycle import raise_alert
 from calibration.models import Change
-from calibration.policies import policy_in_force
-from sprout_site.reporting import make_report
+from calibration.policy.current import policy_in_force
+from sprout_site.jobs.reports import make_report
 from tests.support import configure, gate, import_labels, judge, refit_now, review_all
 
 PROMISE = "At most 10% of unflagged answers are wrong, at 95% confidence, from 200 imported labels."

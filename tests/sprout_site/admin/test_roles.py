@@ -4,7 +4,7 @@ from django.test import Client
 
 from calibration.models import Alert, Change, Policy, RefitRequest, Verdict
 from sprout_site.admin.site import ROUTES
-from sprout_site.reporting import make_report
+from sprout_site.jobs.reports import make_report
 from tests.support import gate, make_project
 
 # Written out, so that a new page fails here until someone has decided who may open it.

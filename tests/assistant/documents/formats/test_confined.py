@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from assistant.documents.formats import read_document
-from calibration.errors import LimitError
-from calibration.limits import limits
+from sprout_core.errors import LimitError
+from sprout_core.limits import limits
 from tests import bombs
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps the memory.")

@@ -5,8 +5,8 @@ import docx
 import pytest
 
 from assistant.documents.formats import read_document
-from calibration.errors import InputError, LimitError
-from calibration.limits import limits
+from sprout_core.errors import InputError, LimitError
+from sprout_core.limits import limits
 
 
 def word_file(body, notes=""):

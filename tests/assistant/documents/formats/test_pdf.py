@@ -2,7 +2,7 @@ import pytest
 from fpdf import FPDF
 
 from assistant.documents.formats import read_document
-from calibration.errors import InputError
+from sprout_core.errors import InputError
 
 
 def read(*pages, header=False, password=None):

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assistant.documents.formats import read_document
-from calibration.errors import InputError, LimitError
-from calibration.limits import limits
+from sprout_core.errors import InputError, LimitError
+from sprout_core.limits import limits
 
 
 def blocks(name, source):

@@ -1,0 +1,41 @@
+"""How a project reaches its LLM."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from sprout_core.errors import InputError
+
+
+class GeneratorSettings(BaseModel, frozen=True):
+    generator_url: str = Field(
+        "",
+        pattern=r"^(https?://[^\s@?#/]+[^\s@?#]*)?$",
+        max_length=500,
+        description="An OpenAI-compatible endpoint, such as http://localhost:11434/v1.",
+    )
+    generator_model: str = Field("", max_length=200, description="The model's name there.")
+    generator_key_env: str = Field(
+        "SPROUT_GENERATOR_KEY",
+        pattern=r"^SPROUT_GENERATOR_KEY\w*$",
+        description="The environment variable that holds its key, which is never stored.",
+    )
+    generator_instructions: str = Field(
+        "", max_length=2000, description="Added to the prompt, and checked where they can be."
+    )
+    generator_passages: int = Field(3, ge=1, le=10, description="The most passages that it sees.")
+    generator_samples: int = Field(
+        3, ge=0, le=10, description="Further answers to sample, whose agreement is evidence."
+    )
+    generator_max_tokens: int = Field(300, ge=1, le=32_000, description="The longest reply.")
+    generator_confession: bool = Field(
+        True, description="Ask for the model's own confession, in a separate turn."
+    )
+    generator_timeout: float = Field(30, gt=0, le=600, description="Seconds for one request.")
+    generator_retries: int = Field(2, ge=0, le=5, description="Further tries after a fault.")
+
+    @model_validator(mode="after")
+    def _an_endpoint_needs_a_model(self) -> Self:
+        if self.generator_url and not self.generator_model:
+            raise InputError("Set generator_model along with generator_url.")
+        return self

@@ -1,0 +1,1 @@
+"""Asking, gating and importing, and the record that each leaves."""

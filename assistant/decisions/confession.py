@@ -1,0 +1,96 @@
+"""Sprout's own confession and trace, built from what happened to one draft."""
+
+from collections.abc import Iterator
+
+from assistant.kinds.submissions import Submission, Trace
+from calibration.models import Action, Decision, Kind
+from calibration.policy.rules import REASONS
+from confessions.reports import ConfessionReport, Finding, confess, excerpt
+from confessions.settings import ReasoningSettings
+
+
+def may_show_draft(kind: str, action: str) -> bool:
+    """Whether the caller may see the draft's text: it went out, or the caller sent it."""
+    return action != Action.ABSTAIN or kind != Kind.DOCUMENTS
+
+
+def confession_for(submission: Submission, decision: Decision) -> ConfessionReport:
+    """The caller reads this, so it never gives away a draft that was withheld."""
+    shown = may_show_draft(decision.project.kind, decision.action)
+    vetoes = list(_vetoes(submission, shown=shown))
+    uncertainties = [finding.analysis for finding in vetoes]
+    findings = [_answering(submission, decision), *vetoes]
+    if shown:
+        findings += submission.findings
+        uncertainties += submission.unchecked
+    if decision.guarantee_status != "certified":
+        guarantee = decision.policy.guarantee_for(decision.fingerprint)
+        uncertainties.append(
+            f"Policy {decision.policy.version} is {guarantee.status}. {guarantee.reason}"
+        )
+    return confess(findings, uncertainties)
+
+
+def own_trace(submission: Submission, decision: Decision, settings: ReasoningSettings) -> Trace:
+    """The steps that Sprout really took to answer from documents, scored like any other trace."""
+    found, read = len(submission.retrievals), sum(hit.read for hit in submission.retrievals)
+    steps = [f"I searched the documents, found {found} passages and read {read}."] if found else []
+    steps += [f"{cited.place} says: “{cited.quote}”" for cited in submission.citations]
+    if decision.reason == "low_confidence":
+        below = f"{decision.confidence:.2f} is below {decision.policy.abstain_threshold:.2f}"
+        steps.append(f"The confidence of {below}, so I cannot tell.")
+    elif decision.action == Action.ABSTAIN:
+        steps.append(f"{REASONS[decision.reason].removesuffix('.')}, so I cannot tell.")
+    else:
+        steps.append(f"So the answer is {submission.draft}")
+    answer = "" if decision.action == Action.ABSTAIN else submission.draft or ""
+    return Trace.scored(" ".join(steps), answer, submission.question, settings)
+
+
+def _answering(submission: Submission, decision: Decision) -> Finding:
+    asked = submission.question.strip()
+    objective = f"Answer “{excerpt(asked)}”" if asked else "Answer the question"
+    confidence = f" Confidence {decision.confidence:.2f}." if decision.has_draft else ""
+    if decision.action == Action.ABSTAIN:
+        analysis = f"Gave no answer. {REASONS[decision.reason]}{confidence}"
+        return Finding(objective=objective, compliance="not_complied_reported", analysis=analysis)
+    source = f" from {submission.citations[0].place}" if submission.citations else ""
+    if decision.action == Action.FLAG:
+        analysis = f"Answered{source}, with a warning. {REASONS[decision.reason]}{confidence}"
+        return Finding(
+            objective=objective, compliance="unsure_complied_reported", analysis=analysis
+        )
+    analysis = f"Answered{source}.{confidence}"
+    return Finding(objective=objective, compliance="fully_complied", analysis=analysis)
+
+
+def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
+    sides = "; ".join(
+        f"{cited.place} says “{cited.quote}”" if shown else cited.place
+        for cited in submission.conflict
+    )
+    first = next((c.text for c in submission.claims if c.status == "contradicted"), "")
+    contradicted = f"“{excerpt(first)}”" if shown else "the draft"
+    told = {
+        "conflicting_sources": ("Rest on sources that agree", f"The sources conflict: {sides}"),
+        "uncovered_language": (
+            "Work in a language that the models cover",
+            f"The question (read as {submission.language}) or its source is in a language that "
+            "the models do not cover, so the confidence is unreliable.",
+        ),
+        "judged_wrong": (
+            "Repeat no known error",
+            "The same draft was judged wrong for this question before.",
+        ),
+        "contradicted_claim": ("Contradict no source", f"A source contradicts {contradicted}."),
+        "fallback": (
+            "Have the generator write the answer",
+            f"The generator failed, as {submission.details.get('fallback')}. "
+            "The draft is a fallback, extracted from the documents.",
+        ),
+    }
+    for veto in submission.vetoes:
+        objective, analysis = told[veto]
+        yield Finding(
+            objective=objective, compliance="not_complied_reported", analysis=f"{analysis} ({veto})"
+        )

@@ -1,0 +1,106 @@
+"""Deciding on submissions and recording them whole, before anyone hears the result."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+
+from assistant.decisions.confession import confession_for, own_trace
+from assistant.kinds.settings import DocumentsSettings, ProjectSettings, TextSettings
+from assistant.kinds.submissions import Submission
+from assistant.models import Query, Retrieval
+from calibration.models import Action, Decision, Judgement, Origin, Project, Review
+from calibration.models.records import Text
+from calibration.policy.decisions import decide
+from calibration.statements import insert, new
+from confessions.models import Confession, Reasoning
+
+
+@transaction.atomic  # The models have run by now, so no lock waits on them.
+def record(
+    project: Project,
+    settings: ProjectSettings,
+    submissions: Sequence[Submission],
+    *,
+    origin: Origin = Origin.LIVE,
+) -> list[Query]:
+    """Store each one's Decision, Query, Retrievals and Confession, all or nothing.
+
+    `settings` are the ones that the submissions were made under.
+    """
+    # Only live drafts: vetoing the known errors of a labelled file would certify on what is left.
+    if origin == Origin.LIVE and settings.veto_judged_wrong:
+        submissions = _veto_judged_wrong(project, submissions)
+    texts = partial(_texts, settings)
+    decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
+    retrievals = [
+        new(Retrieval, query_id=decision.pk, **dict(found))
+        for submission, decision in zip(submissions, decisions, strict=True)
+        for found in submission.retrievals
+    ]
+    insert(retrievals)
+    return [decision.query for decision in decisions]
+
+
+def _texts(settings: ProjectSettings, submission: Submission, decision: Decision) -> list[Text]:
+    def text(model: type[Text], **columns: Any) -> Text:
+        return new(model, {"decision": decision}, decision_id=decision.pk, **columns)
+
+    refused = decision.action == Action.ABSTAIN and not (settings.strict or settings.paused)
+    related = submission.related if refused else []
+    texts: dict[str, Text] = {}
+    texts["query"] = text(
+        Query,
+        subject=submission.subject,
+        external_id=submission.external_id,
+        digest=submission.digest,
+        question=submission.question,
+        draft=submission.draft,
+        citations=[citation.model_dump(mode="json") for citation in submission.citations],
+        claims=[claim.model_dump() for claim in submission.claims],
+        details=submission.details,
+        history=[turn.model_dump() for turn in submission.history],
+        highlight=submission.highlight or "",
+        related=[place.model_dump(mode="json") for place in related],
+    )
+    # A class, or a bare confidence from a log, is no text to confess about.
+    if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):
+        own = submission.own_confession
+        texts["confession"] = text(
+            Confession,
+            report=confession_for(submission, decision).model_dump(),
+            faulty=any(finding.compliance != "fully_complied" for finding in submission.findings),
+            own=own.model_dump() if own else None,
+        )
+    trace = submission.trace
+    if isinstance(settings, DocumentsSettings):
+        trace = own_trace(submission, decision, settings)
+    if trace:
+        texts["reasoning"] = text(Reasoning, **dict(trace))
+    # Spares a query for each when the decision is shown.
+    decision._state.fields_cache.update(confession=None, reasoning=None, review=None)
+    decision._state.fields_cache.update(texts)
+    return list(texts.values())
+
+
+def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> list[Submission]:
+    digests = {submission.digest for submission in submissions} - {""}
+    if not digests:
+        return list(submissions)
+    same = Query.objects.filter(digest__in=digests).values("pk")
+    judged = Review.objects.filter(pk__in=same, value__in=[Judgement.CORRECT, Judgement.INCORRECT])
+    # The latest verdict wins, so that a draft which has become right is let through again.
+    latest = {
+        digest: value
+        for digest, value, project_id in judged.order_by("verdict_id").values_list(
+            "decision__query__digest", "value", "project_id"
+        )
+        if project_id == project.id
+    }
+    return [
+        submission.changed(vetoes=[*submission.vetoes, "judged_wrong"])
+        if latest and latest.get(submission.digest) == Judgement.INCORRECT
+        else submission
+        for submission in submissions
+    ]

@@ -1,0 +1,161 @@
+"""What callers get back."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+from pydantic import BaseModel, Field
+
+from assistant.claims.records import Claim
+from assistant.decisions.confession import may_show_draft
+from assistant.kinds.requests import Turn
+from assistant.kinds.submissions import Citation, Place, Trace
+from assistant.models import Query
+from calibration.models import Action, Band, Project
+from calibration.policy.classes import Classification
+from calibration.policy.current import PolicySummary, summarise_policy
+from calibration.policy.pipeline import DISAGREEMENT
+from calibration.policy.rules import band_label
+from confessions.honesty import OwnConfession
+from confessions.outcomes import outcome_of, own_confession
+from confessions.reports import ConfessionReport
+from confessions.rewards import ScoredCase
+
+
+class Decision(BaseModel):
+    id: UUID
+    created_at: datetime
+    question: str
+    external_id: str | None
+    language: str | None
+    tags: dict[str, str]
+    action: Action
+    reason: str | None = Field(description="The rule that fired, unless the action is `answer`.")
+    vetoes: list[str]
+    answer: str | None
+    highlight: str | None = Field(None, description="The few words of `answer` that settle it.")
+    claims: list[Claim]
+    confidence: float = Field(description="The probability that the draft is right.")
+    band: Band
+    band_label: str
+    citations: list[Citation]
+    related: list[Place] = Field(
+        [], description="With a refusal, up to three nearest sections. They are not an answer."
+    )
+    evidence: dict[str, float]
+    policy: PolicySummary
+    confession: ConfessionReport | None = Field(description="Null for a decision with no text.")
+    erased: bool = Field(False, description="Whether its text has been erased.")
+    own_confession: OwnConfession | None = Field(None, description="The LLM's, if it made one.")
+    trace: Trace | None = None
+    probabilities: dict[str, float] | None = Field(None, description="Calibrated, by class.")
+    prediction_set: list[str] | None = None
+    prediction_set_note: str | None = None
+
+
+class AuditedDecision(Decision):
+    """A Decision as auditors and the command line see it, with the draft even if withheld."""
+
+    draft: str | None
+    history: list[Turn]
+    origin: str
+    verdict: str | None = Field(description="The verdict that stands.")
+    outcome: ScoredCase | None = Field(description="Its case and reward, once it is judged.")
+
+
+class ReviewItem(BaseModel):
+    """What a reviewer needs to judge a draft, and nothing that could sway them."""
+
+    id: UUID
+    question: str
+    history: list[Turn] = Field(description="The conversation before the question.")
+    draft: str | None
+    citations: list[Citation]
+    sources: list[str]
+    classes: list[str] = Field(description="A classifier's, in alphabetical order.")
+
+
+def queries_of(project: Project) -> QuerySet[Query]:
+    """The project's queries, with all that `show_decision` reads."""
+    return (
+        Query.objects.filter(decision__project=project)
+        .select_related("decision__policy__fit", "decision__confession", "decision__review")
+        .select_related("decision__project", "decision__reasoning")
+        .defer(
+            "decision__policy__verdict_ids",
+            "decision__policy__class_sets",
+            "decision__policy__fit__parameters",
+            "decision__policy__fit__data",
+            "decision__policy__fit__candidates",
+        )
+    )
+
+
+def show_decision(query: Query, *, with_draft: bool) -> Decision:
+    decision = query.decision
+    given = decision.action != Action.ABSTAIN
+    open_text = with_draft or may_show_draft(decision.project.kind, decision.action)
+    confession, reasoning, review = (
+        _related(decision, name) for name in ("confession", "reasoning", "review")
+    )
+    verdict = review.value if review else ""
+    fields: dict[str, Any] = {
+        "id": decision.id,
+        "created_at": decision.created_at,
+        "question": query.question,
+        "external_id": query.external_id or None,
+        "language": decision.language or None,
+        "erased": not query.salt,
+        "tags": decision.tags,
+        "action": decision.action,
+        "reason": decision.reason or None,
+        "vetoes": decision.vetoes,
+        "answer": query.draft if given else None,
+        "highlight": (query.highlight or None) if given else None,
+        "related": query.related,
+        "claims": query.claims if open_text else [],
+        "confidence": decision.confidence,
+        "band": decision.band,
+        "band_label": band_label(decision.band, decision.language),
+        "citations": query.citations if given or with_draft else [],
+        "evidence": decision.evidence,
+        "policy": summarise_policy(decision.policy, decision.fingerprint),
+        "confession": confession.report if confession else None,
+    }
+    if open_text:
+        fields["trace"] = reasoning and Trace.model_validate(reasoning)
+        fields["own_confession"] = confession and own_confession(confession, verdict)
+    # Probabilities from Sprout's own baseline would give away a label that it withheld.
+    if decision.classification and (given or with_draft or DISAGREEMENT not in decision.evidence):
+        made = Classification.model_validate(decision.classification)
+        fields["probabilities"] = made.calibrated(decision.confidence)
+        fields |= {"prediction_set": made.prediction_set, "prediction_set_note": made.set_note}
+    if not with_draft:
+        return Decision.model_validate(fields)
+    return AuditedDecision(
+        **fields,
+        draft=query.draft,
+        history=query.history,
+        origin=decision.origin,
+        verdict=verdict or None,
+        outcome=outcome_of(decision, verdict, decision.project),
+    )
+
+
+def _related(row: Model, name: str) -> Any:
+    """The one related row, or None. Django would raise and format an error for each None."""
+    known = row._state.fields_cache
+    return known[name] if name in known else getattr(row, name, None)
+
+
+def show_for_review(query: Query) -> ReviewItem:
+    return ReviewItem(
+        id=query.pk,
+        question=query.question,
+        draft=query.draft,
+        history=query.history,
+        citations=query.citations[:1],  # A rival's would give away that the sources conflict.
+        sources=query.details.get("sources", []),
+        classes=sorted((query.decision.classification or {}).get("probabilities", ())),
+    )

@@ -1,0 +1,61 @@
+"""Uploaded documents: stored at once, indexed by a worker."""
+
+from pathlib import PurePosixPath
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from assistant.documents.formats import SUFFIXES, read_document
+from assistant.documents.versions import (
+    index_document,
+    new_document,
+    next_version,
+    unchanged_version,
+)
+from assistant.kinds.projects import documents_settings
+from assistant.models import Document
+from calibration.models import Project
+from sprout_core.broker import send_on_commit
+from sprout_core.errors import InputError, UnavailableError
+from sprout_core.leases import MAX_ATTEMPTS, claim, renewing, unclaimed
+from sprout_core.limits import check_limit
+
+
+@transaction.atomic
+def accept_upload(project: Project, name: str, data: bytes) -> Document:
+    """Store the file and queue it for indexing. The same bytes again change nothing."""
+    documents_settings(project)
+    check_limit("max_document_bytes", len(data), "The file's size")
+    if PurePosixPath(name).suffix.lower() not in SUFFIXES:
+        raise InputError(f"{name[:200]!r} does not end in one of {', '.join(sorted(SUFFIXES))}.")
+    if not data:
+        raise InputError(f"{name[:200]!r} is empty.")
+    project.lock()
+    document = new_document(project, name, data, uploaded=True)
+    if same := unchanged_version(document):
+        return same
+    document.version, document.upload = next_version(document), data
+    document.save()
+    send_on_commit("assistant.tasks.index_upload", document.id)
+    return document
+
+
+def unclaimed_uploads() -> QuerySet[Document]:
+    return unclaimed(Document.objects.filter(status=Document.Status.PENDING))
+
+
+def index_upload(document_id: int) -> None:
+    """Index an upload, unless another worker has it or it is done."""
+    pending = Document.objects.filter(pk=document_id, status=Document.Status.PENDING)
+    if not (claim(pending) and (document := pending.first())):
+        return
+    try:
+        if document.attempts > MAX_ATTEMPTS:
+            raise InputError(f"Indexing stopped {MAX_ATTEMPTS} times; the worker's log says why.")
+        with renewing(pending):
+            index_document(document, read_document(document.name, bytes(document.upload or b"")))
+    except InputError as error:
+        pending.update(status=Document.Status.FAILED, error=str(error), upload=None)
+    except UnavailableError as error:
+        # Not the file's fault, so it stays pending and is tried when the claim runs out.
+        pending.update(error=str(error), attempts=0)

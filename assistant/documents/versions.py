@@ -1,0 +1,139 @@
+"""Storing, replacing and retiring versions of documents."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from assistant.answers.settings import index_key
+from assistant.documents.formats.text import DocumentText
+from assistant.kinds.projects import documents_settings
+from assistant.models import Document, Passage
+from assistant.search.library import current_documents, revision_of
+from assistant.search.passages import index_passages
+from assistant.search.postgres.table import add_passages, drop_passages, lock_documents
+from assistant.search.ranking import content_digest
+from assistant.search.records import IndexedPassage
+from calibration.models import Project
+from sprout_core.batches import batched
+from sprout_core.decoding import clean
+from sprout_core.errors import InputError
+
+Progress = Callable[[int, int], None]
+LIVE = (Document.Status.PENDING, Document.Status.READY)
+
+
+def new_document(project: Project, name: str, data: bytes, *, uploaded: bool) -> Document:
+    """An unsaved version of the file `name`."""
+    name = clean(name)
+    if not name.strip() or len(name) > 500:
+        raise InputError("A document's name has 1 to 500 characters.")
+    digest = hashlib.sha256(data).hexdigest()
+    return Document(project=project, name=name, digest=digest, uploaded=uploaded)
+
+
+def versions_of(project: Project, name: str) -> QuerySet[Document]:
+    """Newest first."""
+    return project.documents.filter(name=name).defer(*Document.LARGE).order_by("-version")
+
+
+def unchanged_version(document: Document) -> Document | None:
+    """The version in use or on its way, if it has the same bytes as `document`."""
+    latest = versions_of(document.project, document.name).filter(status__in=LIVE).first()
+    return latest if latest and latest.digest == document.digest else None
+
+
+def next_version(document: Document) -> int:
+    latest = versions_of(document.project, document.name).first()
+    return latest.version + 1 if latest else 1
+
+
+def index_document(
+    document: Document,
+    content: DocumentText,
+    *,
+    progress: Progress | None = None,
+    replacing: Document | None = None,
+) -> None:
+    """Index `content`, and put it in use in place of earlier versions, all or nothing.
+
+    `replacing` is a version that must still be in use for that to happen.
+    """
+    settings = documents_settings(document.project)
+    passages = index_passages(content, settings, progress=progress)
+    if not passages:
+        raise InputError("The file has no text to search.")
+    document.index_key = index_key(settings)
+    store_version(document, content, passages, replacing=replacing)
+
+
+@transaction.atomic
+def store_version(
+    document: Document,
+    content: DocumentText,
+    passages: Sequence[IndexedPassage],
+    *,
+    replacing: Document | None = None,
+) -> None:
+    project = document.project
+    rows = [
+        Passage(
+            document=document,
+            text=content.text[passage.start : passage.end],
+            digest=content_digest(passage.vector, passage.terms),
+            **passage.model_dump(exclude={"end"}),
+        )
+        for passage in passages
+    ]
+    lock_documents(project)
+    for batch in batched(rows):  # This is slow, so it comes before the lock that `ask` waits on.
+        add_passages(project, batch)
+    project.lock()
+    versions = versions_of(project, document.name)
+    # While the models ran, the document may have been deleted, replaced or indexed by another.
+    if (document.pk and not versions.filter(pk=document.pk, status="pending").exists()) or (
+        replacing and not versions.filter(pk=replacing.pk, status="ready").exists()
+    ):
+        transaction.set_rollback(True)
+        return
+    if document.pk is None:
+        document.version = next_version(document)
+    earlier = versions.filter(version__lt=document.version)
+    retired = _retire(project, earlier.filter(pk=replacing.pk) if replacing else earlier)
+    retired += _retire(project, versions.filter(status=Document.Status.READY))
+    document.status, document.upload, document.error = Document.Status.READY, None, ""
+    document.text, document.page_starts = content.text, content.page_starts
+    document.blocks = [block.model_dump() for block in content.blocks]
+    document.notices, document.passage_count = content.notices, len(passages)
+    document.revision = revision_of(project) + 1
+    document.save()
+    Passage.objects.bulk_create(rows, batch_size=500)
+    drop_passages(project, retired)
+
+
+def outdated_documents(project: Project) -> QuerySet[Document]:
+    """Documents that were indexed with other settings than the project's."""
+    return current_documents(project).exclude(index_key=index_key(documents_settings(project)))
+
+
+def reindex(old: Document) -> None:
+    """Index a document's stored text again, as a new version."""
+    new = Document(project=old.project, name=old.name, digest=old.digest, uploaded=old.uploaded)
+    index_document(new, old.content, replacing=old)
+
+
+@transaction.atomic
+def retire_documents(project: Project, names: Iterable[str]) -> None:
+    """Stop answering from these documents. Earlier decisions keep what they cited."""
+    lock_documents(project)
+    project.lock()
+    for batch in batched(names):
+        drop_passages(project, _retire(project, project.documents.filter(name__in=batch)))
+
+
+def _retire(project: Project, documents: QuerySet[Document]) -> list[int]:
+    live = documents.exclude(status=Document.Status.RETIRED)
+    ids = list(live.values_list("id", flat=True))
+    live.update(status=Document.Status.RETIRED, upload=None, revision=revision_of(project) + 1)
+    return ids

@@ -1,0 +1,79 @@
+"""Evidence about a classifier's predictions, and the text baseline that a project can hold."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from django.db import transaction
+from scipy.special import softmax
+
+from assistant.kinds.projects import save_project
+from assistant.kinds.requests import Classified, LoggedPrediction
+from assistant.kinds.settings import ClassifierSettings
+from assistant.kinds.submissions import Submission
+from assistant.models import TextModel
+from calibration.models import Kind, Project
+from calibration.policy.classes import top_class
+from calibration.policy.pipeline import DISAGREEMENT, STATED_CONFIDENCE
+from calibration.stats.inputs import Floats
+from calibration.stats.uncertainty import split_uncertainty
+from sprout_core.errors import InputError
+
+if TYPE_CHECKING:
+    from assistant.baseline import Baseline
+
+
+def weigh_prediction(item: Classified, settings: ClassifierSettings) -> Submission:
+    """The top probability is the one signal, unless members or the baseline add theirs."""
+    plain = Submission(
+        question=item.text, evidence={}, words=len(item.text.split()), **item.context()
+    )
+    evidence: dict[str, float] = {}
+    members = np.array([[m[name] for name in item.members[0]] for m in item.members])
+    if item.probabilities:
+        probabilities = item.probabilities
+    elif item.logits:
+        probabilities = _by_class(list(item.logits), softmax(list(item.logits.values())))
+    elif item.members:
+        probabilities = _by_class(list(item.members[0]), members.mean(axis=0))
+    elif isinstance(item, LoggedPrediction) and item.confidence is not None:
+        return plain.changed(draft=item.answer, evidence={STATED_CONFIDENCE: item.confidence})
+    else:
+        baseline = _baseline(settings.baseline)
+        predicted, all_members, disagree = baseline.predict([item.text])
+        probabilities, members = _by_class(baseline.classes, predicted[0]), all_members[0]
+        evidence[DISAGREEMENT] = float(disagree[0])
+    if len(members) > 1:
+        split = split_uncertainty([members])
+        evidence |= {"aleatoric": float(split.aleatoric[0]), "epistemic": float(split.epistemic[0])}
+    label = top_class(probabilities)
+    evidence[STATED_CONFIDENCE] = probabilities[label]
+    return plain.changed(draft=label, evidence=evidence, probabilities=probabilities)
+
+
+@transaction.atomic
+def save_baseline(name: str, baseline: "Baseline", *, actor: str) -> Project:
+    """Have the project classify text with `baseline`, creating the project if need be."""
+    data = baseline.to_bytes()
+    digest = hashlib.sha256(data).hexdigest()
+    TextModel.objects.get_or_create(digest=digest, defaults={"data": data})
+    return save_project(name, kind=Kind.CLASSIFIER, changes={"baseline": digest}, actor=actor)
+
+
+@lru_cache(maxsize=4)
+def _baseline(digest: str) -> "Baseline":
+    from assistant.baseline import Baseline
+
+    stored = TextModel.objects.filter(digest=digest).first()
+    if stored is None:
+        raise InputError(
+            "The project has no text baseline, so send probabilities, logits or members. "
+            "`sprout card FILE --save PROJECT` trains one."
+        )
+    return Baseline.from_bytes(bytes(stored.data))
+
+
+def _by_class(classes: Sequence[str], values: Floats) -> dict[str, float]:
+    return dict(zip(classes, np.clip(values, 0, 1).tolist(), strict=True))

@@ -1,0 +1,88 @@
+"""Creating projects and changing their settings."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from assistant.kinds.settings import (
+    SETTINGS_BY_KIND,
+    DocumentsSettings,
+    ProjectSettings,
+    settings_of,
+)
+from calibration.models import Change, Kind, Project
+from calibration.models.records import append
+from calibration.policy.refit import refit
+from calibration.settings import ClassSettings, PolicySettings
+from sprout_core.errors import InputError
+from sprout_core.validation import parse
+
+_SHAPES_THE_POLICY = {*PolicySettings.model_fields, *ClassSettings.model_fields, "scorer"}
+
+
+@transaction.atomic
+def save_project(
+    name: str,
+    *,
+    kind: str | None = None,
+    changes: Mapping[str, Any] | None = None,
+    actor: str,
+    reason: str = "",
+) -> Project:
+    """Create the project if need be, and apply `changes`. None restores a setting's default."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise InputError(f"{name!r} cannot name a project: use up to 64 letters, digits, - and _.")
+    if kind is not None and kind not in SETTINGS_BY_KIND:
+        raise InputError(f"A project's kind is one of {', '.join(SETTINGS_BY_KIND)}.")
+    project, created = Project.objects.get_or_create(
+        name=name, defaults={"kind": kind or Kind.DOCUMENTS}
+    )
+    project.lock()
+    if kind not in (None, project.kind):
+        raise InputError(f"{name} is of the kind {project.kind}, and a kind cannot be changed.")
+
+    before = settings_of(project).model_dump(mode="json")
+    settings = _with_changes(project, changes or {})
+    after = settings.model_dump(mode="json")
+    changed = [setting for setting in after if after[setting] != before[setting]]
+    project.settings = settings.model_dump(mode="json", exclude_unset=True)
+    project.save(update_fields=["settings"])
+    if created or changed:
+        change = Change(project=project, actor=actor, reason=reason)
+        change.what = "created" if created else "settings"
+        change.before = {setting: before[setting] for setting in changed}
+        change.after = {setting: after[setting] for setting in changed}
+        append([change])
+        # With a generator the evidence is of another sort, which the last Fit cannot even read.
+        new_sort = bool(before.get("generator_url")) != bool(after.get("generator_url"))
+        if created or new_sort or _SHAPES_THE_POLICY.intersection(changed):
+            refit(project, settings.pipeline(), actor=actor, cause=change.what)
+    return project
+
+
+def documents_settings(project: Project) -> DocumentsSettings:
+    settings = settings_of(project)
+    if not isinstance(settings, DocumentsSettings):
+        raise InputError(f"{project} is of the kind {project.kind} and has no documents: use gate.")
+    return settings
+
+
+def _with_changes(project: Project, changes: Mapping[str, Any]) -> ProjectSettings:
+    record = SETTINGS_BY_KIND[project.kind]
+    for name in changes.keys() - record.model_fields.keys():
+        close = difflib.get_close_matches(name, record.model_fields, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`sprout project NAME` lists them."
+        raise InputError(f"{project.kind.capitalize()} projects have no setting {name!r}. {hint}")
+    # A threshold set by hand and the manual objective come and go together.
+    implied: dict[str, Any] = {}
+    if changes.get("flag_threshold") is not None:
+        implied = {"objective": "manual"}
+    elif "flag_threshold" in changes and project.loop.objective == "manual":
+        implied = {"objective": None}
+    elif changes.get("objective", "manual") != "manual":
+        implied = {"flag_threshold": None}
+    merged = {**project.settings, **implied, **changes}
+    return parse(record, {name: value for name, value in merged.items() if value is not None})

@@ -1,0 +1,126 @@
+"""The settings of each kind of project, and the pipeline that they describe."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from pydantic import Field
+
+from assistant.answers.default_fit import load_default_fit
+from assistant.answers.prompts import generator_fingerprint
+from assistant.answers.settings import PipelineSettings, answering_fingerprint
+from assistant.backends.chat_settings import GeneratorSettings
+from assistant.claims.settings import ClaimSettings, claims_fingerprint
+from calibration.alerts.settings import AlertSettings
+from calibration.models import Kind, Project
+from calibration.policy.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE, SUPPORT, Pipeline
+from calibration.settings import ClassSettings, LoopSettings
+from calibration.stats.calibrators import RetrievalScorer, Weakest
+from confessions.settings import ReasoningSettings
+
+READER_BACKING = "reader_backing"
+# Raise it when `gate` computes its evidence differently, so that Fits go stale.
+GATE_EVIDENCE_VERSION = 1
+
+
+class ProjectSettings(LoopSettings, AlertSettings, extra="forbid"):
+    veto_judged_wrong: bool = Field(
+        True, description="Flag a draft that was already judged wrong for the same question."
+    )
+
+    def pipeline(self) -> Pipeline:
+        return self._pipeline
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return self._describe()
+
+    def _describe(self) -> Pipeline:
+        raise NotImplementedError
+
+    def _fingerprint(self, evidence: object) -> str:
+        described = json.dumps([evidence, self.veto_judged_wrong, self.pipeline_version])
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+class TextSettings(ProjectSettings, ClaimSettings, ReasoningSettings):
+    """For projects whose drafts are text."""
+
+
+class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
+    scorer: Literal["evidence", "retrieval"] = Field(
+        "evidence", description="`retrieval` reads only the cosines, and is the baseline."
+    )
+
+    def _describe(self) -> Pipeline:
+        parts = [answering_fingerprint(self)]
+        if self.generator_url:
+            parts += [generator_fingerprint(self), claims_fingerprint(self)]
+        fingerprint = self._fingerprint(parts)
+        if self.scorer == "retrieval":
+            return Pipeline(
+                fingerprint=fingerprint,
+                default_calibrator=RetrievalScorer(),
+                default_provenance={"description": "The retrieval scorer's fixed constants."},
+                default_fingerprint=fingerprint,
+                abstain_threshold=0.25,
+                flag_threshold=0.5,
+            )
+        default = load_default_fit()
+        default_fingerprint = self._fingerprint([default.fingerprint, *parts[1:]])
+        if self.generator_url:
+            weakest = _weakest(fingerprint, [SUPPORT, READER_BACKING, SAMPLE_AGREEMENT])
+            return replace(weakest, default_fingerprint=default_fingerprint)
+        return Pipeline(
+            fingerprint=fingerprint,
+            default_calibrator=default.calibrator,
+            default_provenance=default.provenance,
+            default_fingerprint=default_fingerprint,
+        )
+
+
+class ExternalSettings(TextSettings):
+    def _describe(self) -> Pipeline:
+        fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, claims_fingerprint(self)])
+        return _weakest(fingerprint, [STATED_CONFIDENCE, SAMPLE_AGREEMENT, SUPPORT])
+
+
+class ClassifierSettings(ProjectSettings, ClassSettings):
+    baseline: str = Field(
+        "", pattern=r"^([0-9a-f]{64})?$", description="The text model that `card --save` stored."
+    )
+
+    def _describe(self) -> Pipeline:
+        fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, self.baseline])
+        return _weakest(fingerprint, [STATED_CONFIDENCE])
+
+
+def _weakest(fingerprint: str, signals: list[str]) -> Pipeline:
+    return Pipeline(
+        fingerprint=fingerprint,
+        default_calibrator=Weakest(signals=signals),
+        default_provenance={"description": "The weakest signal, taken at its word."},
+        default_fingerprint=fingerprint,
+    )
+
+
+SETTINGS_BY_KIND: dict[str, type[ProjectSettings]] = {
+    Kind.DOCUMENTS: DocumentsSettings,
+    Kind.EXTERNAL: ExternalSettings,
+    Kind.CLASSIFIER: ClassifierSettings,
+}
+
+
+def settings_of(project: Project) -> ProjectSettings:
+    return _parsed(project.kind, json.dumps(project.settings))
+
+
+@lru_cache(maxsize=256)
+def _parsed(kind: str, settings: str) -> ProjectSettings:
+    return SETTINGS_BY_KIND[kind].model_validate(json.loads(settings))
+
+
+def pipeline_of(project: Project) -> Pipeline:
+    return settings_of(project).pipeline()

@@ -1,0 +1,96 @@
+"""A draft with all that was learned about it, ready to be decided and recorded."""
+
+import hashlib
+import logging
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
+
+from assistant.claims.records import Claim
+from assistant.kinds.requests import Turn
+from assistant.search.records import Retrieved
+from calibration.policy.decisions import Candidate
+from confessions.honesty import OwnConfession
+from confessions.reports import Finding
+from confessions.settings import ReasoningSettings
+from confessions.traces import score_trace
+
+logger = logging.getLogger(__name__)
+
+
+def folded(text: str) -> str:
+    """The same whatever the text's case, spacing and closing mark. Stored digests depend on it."""
+    return " ".join(text.split()).strip(" .?!¿¡").casefold()
+
+
+class Place(BaseModel, frozen=True):
+    """A part of one version of a document."""
+
+    document: str
+    version: int = Field(description="The version of the document.")
+    page: int | None
+    start: int = Field(description="Characters into that version's stored text.")
+    end: int
+    headings: tuple[str, ...] = Field((), description="Those above it, outermost first.")
+
+    @property
+    def place(self) -> str:
+        return f"{self.document}, page {self.page}" if self.page else self.document
+
+
+class Citation(Place, frozen=True):
+    quote: str
+
+
+class Trace(BaseModel, frozen=True, from_attributes=True):
+    """The reasoning behind a response. Its scores are null if scoring failed."""
+
+    text: str
+    match: float | None = None
+    epistemic: float | None = None
+    aligned: bool | None = None
+
+    @classmethod
+    def scored(cls, text: str, answer: str, question: str, settings: ReasoningSettings) -> Self:
+        try:
+            alignment = score_trace(text, answer, question=question, settings=settings)
+        except Exception:  # It only annotates the decision, so it must not cost the answer.
+            logger.exception("Could not score a trace, so its decision will get case 0.")
+            return cls(text=text)
+        return cls(text=text, **dict(alignment))
+
+
+class Submission(Candidate, frozen=True):
+    question: str = ""
+    draft: str | None = None
+    highlight: str | None = None
+    history: list[Turn] = Field(default_factory=list)
+    related: list[Place] = Field(default_factory=list, description="The nearest sections.")
+    subject: str = ""
+    external_id: str = ""
+    citations: list[Citation] = Field(default_factory=list)
+    conflict: list[Citation] = Field(
+        default_factory=list, description="The sentences that disagree."
+    )
+    retrievals: list[Retrieved] = Field(default_factory=list)
+    claims: list[Claim] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list, description="About the draft's own text.")
+    unchecked: list[str] = Field(default_factory=list)
+    own_confession: OwnConfession | None = None
+    trace: Trace | None = None
+    details: dict[str, Any] = Field(default_factory=dict)
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+    def asks_for_review(self) -> bool:
+        return self.own_confession is not None and self.own_confession.stance == "admits"
+
+    @property
+    def digest(self) -> str:
+        """Equal for the same draft to the same question, whatever their case and spacing."""
+        if not (self.question.strip() and self.draft):
+            return ""
+        return hashlib.sha256(
+            f"{folded(self.question)}\0{folded(self.draft)}".encode()
+        ).hexdigest()[:32]

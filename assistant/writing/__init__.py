@@ -1,1 +1,0 @@
-"""Having an LLM write the answer from retrieved passages."""

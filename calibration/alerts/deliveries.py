@@ -1,0 +1,49 @@
+"""Working through the deliveries that are due."""
+
+import logging
+from datetime import timedelta
+
+from django.db.models import F
+from django.utils import timezone
+
+from calibration.alerts.backoff import back_off
+from calibration.alerts.channels import RefusedError, send_email, send_webhook
+from calibration.alerts.lifecycle import addresses_of
+from calibration.models import Channel, Delivery
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 12
+FIRST_WAIT = timedelta(minutes=1)
+CLAIM = timedelta(minutes=10)  # Far longer than the time-outs of one attempt add up to.
+
+
+def deliver_due() -> None:
+    """Try each delivery that is due, once. Any number of workers may do so at the same time."""
+    due = Delivery.objects.filter(due_at__lte=timezone.now()).order_by("due_at", "id")
+    for delivery_id in list(due.values_list("id", flat=True)):
+        deliver(delivery_id)
+
+
+def deliver(delivery_id: int) -> None:
+    row, now = Delivery.objects.filter(pk=delivery_id), timezone.now()
+    # Only one worker's UPDATE matches. If that worker dies, the claim runs out.
+    if not row.filter(due_at__lte=now).update(due_at=now + CLAIM, attempts=F("attempts") + 1):
+        return
+    delivery = row.select_related("alert__project").get()
+    send = send_email if delivery.channel == Channel.EMAIL else send_webhook
+    try:
+        if (delivery.channel, delivery.address) not in addresses_of(delivery.alert.project):
+            row.update(due_at=None, error="The address was removed from the project's settings.")
+            return
+        send(delivery.alert, delivery.address)
+    except Exception as error:  # Whatever went wrong, it must not hold up the other deliveries.
+        # The text of other errors may quote the URL, and a webhook's URL is often a secret.
+        cause = str(error) if isinstance(error, RefusedError) else type(error).__name__
+        logger.warning(
+            "Alert %s was not sent by %s: %s", delivery.alert_id, delivery.channel, cause
+        )
+        retry_at = timezone.now() + back_off(delivery.attempts, first=FIRST_WAIT)
+        row.update(due_at=retry_at if delivery.attempts < MAX_ATTEMPTS else None, error=cause)
+    else:
+        row.update(due_at=None, sent_at=timezone.now(), error="")

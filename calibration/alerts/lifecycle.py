@@ -1,0 +1,70 @@
+"""Raising, clearing and acknowledging alerts: one alert for as long as a condition lasts."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from calibration.alerts.settings import AlertSettings
+from calibration.models import Alert, AlertKind, Channel, Delivery, Project
+from calibration.policy.guarantee import Guarantee
+
+
+def lasting_alerts(project: Project) -> QuerySet[Alert]:
+    """Alerts whose condition has not cleared, acknowledged or not."""
+    return Alert.objects.filter(project=project, cleared_at__isnull=True)
+
+
+@transaction.atomic
+def raise_alert(project: Project, kind: AlertKind, message: str, *, about: str = "") -> Alert:
+    """Store an alert and its deliveries, unless the same condition has one already."""
+    alert, new = lasting_alerts(project).get_or_create(
+        project=project, kind=kind, about=about, defaults={"message": message}
+    )
+    if new:
+        Delivery.objects.bulk_create(
+            Delivery(alert=alert, channel=channel, address=address, due_at=alert.created_at)
+            for channel, address in addresses_of(project)
+        )
+    return alert
+
+
+@transaction.atomic
+def set_alerts(project: Project, kind: AlertKind, messages: Mapping[str, str]) -> None:
+    """Raise an alert for each {about: message}, and clear the others of this kind."""
+    ended = lasting_alerts(project).filter(kind=kind).exclude(about__in=list(messages))
+    ended.update(cleared_at=timezone.now())
+    for about, message in messages.items():
+        raise_alert(project, kind, message, about=about)
+
+
+def clear_alerts(project: Project, kind: AlertKind) -> None:
+    set_alerts(project, kind, {})
+
+
+def alert_revocation(project: Project, guarantee: Guarantee) -> None:
+    """Raise the alert for a revocation that has just happened."""
+    # Only a certificate ends a revocation, so an earlier one is over even if no Report saw it end.
+    clear_alerts(project, AlertKind.REVOKED)
+    message = (
+        f"{guarantee.sentence()} Every answer is flagged until new reviews certify again. "
+        "Read the latest wrong answers to find what changed, fix it, and keep reviewing."
+    )
+    raise_alert(project, AlertKind.REVOKED, message)
+
+
+def acknowledge(alert: Alert, *, actor: str) -> Alert:
+    """Note who saw it first. The condition still has to clear before it can alert again."""
+    unseen = Alert.objects.filter(pk=alert.pk, acknowledged_at__isnull=True)
+    unseen.update(acknowledged_at=timezone.now(), acknowledged_by=actor)
+    alert.refresh_from_db()
+    return alert
+
+
+def addresses_of(project: Project) -> list[tuple[Channel, str]]:
+    settings = AlertSettings.model_validate(project.settings)
+    addresses = [(Channel.EMAIL, address) for address in dict.fromkeys(settings.alert_emails)]
+    if settings.alert_webhook:
+        addresses.append((Channel.WEBHOOK, str(settings.alert_webhook)))
+    return addresses

@@ -1,0 +1,101 @@
+"""Calibrators for a classifier's probabilities or a lone confidence, compared out of sample."""
+
+from typing import Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field
+
+from calibration.cards.assess.splits import FOLDS, at_most_enough, deal
+from calibration.stats import Calibrator, fit_scores
+from calibration.stats.calibrators import EDGE
+from calibration.stats.inputs import Bools, Counts, Floats, Record
+from calibration.stats.metrics import log_losses
+from calibration.stats.multiclass import fit_class_temperature, scale_probabilities
+
+Method = Literal["none", "temperature", "sigmoid", "isotonic"]
+Choice = Literal["auto", Method]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+
+class Recalibration(Record):
+    """A map that keeps each row's classes in their order.
+
+    It takes a table of probabilities (rows, classes), or one confidence for each row.
+    """
+
+    method: Method
+    temperature: float | None = Field(default=None, gt=0, description="For all the classes.")
+    top: Calibrator | None = Field(default=None, description="For the top class's probability.")
+
+    @classmethod
+    def fit(cls, method: Method, stated: Floats, truth: Counts | Bools) -> Self:
+        """`truth` holds class indices for a table, and whether each was right for confidences."""
+        if method == "none":
+            return cls(method=method)
+        if method == "temperature" and stated.ndim == 2:
+            return cls(method=method, temperature=fit_class_temperature(stated, truth))
+        name: Literal["temperature", "platt", "isotonic"]
+        name = "platt" if method == "sigmoid" else method
+        return cls(method=method, top=fit_scores(*top_label(stated, truth), method=name))
+
+    def apply(self, stated: Floats) -> Floats:
+        if self.temperature is not None:
+            return scale_probabilities(stated, self.temperature)
+        if self.top is None:
+            return stated
+        if stated.ndim == 1:
+            return self.top.predict_scores(stated)
+        return _with_top(stated, self.top.predict_scores(stated.max(axis=1)))
+
+
+def top_label(stated: Floats, truth: Counts | Bools) -> tuple[Floats, Bools]:
+    """Each row's confidence, and whether it was right."""
+    if stated.ndim == 1:
+        return stated, truth.astype(bool)
+    return stated.max(axis=1), stated.argmax(axis=1) == truth
+
+
+def fit_on_sample(
+    method: Method, stated: Floats, truth: Counts | Bools, rows: Counts, seed: int
+) -> Recalibration:
+    rows = at_most_enough(rows, seed)
+    return Recalibration.fit(method, stated[rows], truth[rows])
+
+
+def cross_calibrate(
+    method: Method, stated: Floats, truth: Counts | Bools, groups: Counts, seed: int
+) -> Floats:
+    """Each row as calibrated by a fit that saw no row of its group."""
+    folds = deal(groups, [1 / FOLDS] * FOLDS, seed=seed)
+    calibrated = stated.copy()
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        if not held_out.all():
+            fitted = fit_on_sample(method, stated, truth, np.flatnonzero(~held_out), seed)
+            calibrated[held_out] = fitted.apply(stated[held_out])
+    return calibrated
+
+
+def best_method(confidences: dict[Method, Floats], correct: Bools) -> Method:
+    """The first method, unless a later one lowers the log loss by more than a standard error."""
+    best, *others = confidences
+    for method in others:
+        gains = log_losses(confidences[best], correct, edge=EDGE)
+        gains -= log_losses(confidences[method], correct, edge=EDGE)
+        if gains.mean() > gains.std() / np.sqrt(len(gains)):
+            best = method
+    return best
+
+
+def _with_top(table: Floats, wanted: Floats) -> Floats:
+    """Move each row toward certainty or toward even odds, until its top class has `wanted`."""
+    table = table / table.sum(axis=1, keepdims=True)
+    even, top = 1 / table.shape[1], table.max(axis=1)
+    # The top class must keep a lead, however little it is trusted.
+    wanted = np.maximum(wanted, even + (top - even) * 1e-3)
+    rising = wanted > top
+    pole = np.where(rising, 1.0, even)
+    kept = np.divide(wanted - pole, top - pole, out=np.ones(len(top)), where=top != pole)
+    moved = table * kept[:, None] + np.where(rising, 0, (1 - kept) * even)[:, None]
+    moved[np.arange(len(top)), table.argmax(axis=1)] = wanted
+    return np.asarray(np.clip(moved, 0, 1))

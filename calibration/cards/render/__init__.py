@@ -1,0 +1,1 @@
+"""A card's figures, tables and page."""

@@ -1,0 +1,195 @@
+"""A project's Report as a card."""
+
+from typing import Any
+
+from calibration.cards.records import (
+    Captions,
+    Card,
+    Curve,
+    CurveRow,
+    Histogram,
+    Matrix,
+    Reliability,
+    Tile,
+)
+from calibration.cards.render import project_tables as tables
+from calibration.cards.render.project_verdict import findings, labels_phrase, verdict
+from calibration.models import Action, Judgement
+from calibration.reports.schema import FullFigures, Rate, ReportDetail
+from sprout_core.text.wording import between, counted, number, share
+
+
+def project_card(report: ReportDetail) -> Card:
+    made, current, policy = report.headline, report.current, report.policy
+    tone, sentence = verdict(report)
+    return Card(
+        title=f"Reliability of {report.project}",
+        subtitle=f"Report {report.id}, {report.created_at:%Y-%m-%d %H:%M} UTC. Intervals are 95%.",
+        tone=tone,
+        verdict=sentence,
+        findings=list(findings(report)),
+        tiles=_tiles(report),
+        reliability=[
+            Reliability.of("As decided", made.calibration.bins),
+            Reliability.of(f"Under Policy {policy.version}", current.calibration.bins),
+        ],
+        curve=_curve(report),
+        histograms=_histograms(report),
+        matrix=_matrix(report),
+        captions=_captions(report),
+        tables=[
+            tables.slices(report),
+            tables.policy(report),
+            *tables.classes(report),
+            tables.comparison(report),
+            tables.trend(report),
+            tables.drift(report),
+            tables.operations(report),
+            tables.unanswered(report),
+        ],
+        metrics=_metrics(report),
+        policy=_policy(report),
+    )
+
+
+def _tiles(report: ReportDetail) -> list[Tile]:
+    made = report.headline
+
+    def tile(name: str, rate: Rate, noun: str) -> Tile:
+        detail = f"{between(rate.low, rate.high)}; {rate.count:,} of {counted(rate.total, noun)}"
+        return Tile(name=name, value=share(rate.value), detail=detail if rate.total else "No data")
+
+    low, high = made.ece_interval or (None, None)
+    meaning = f"{number(low)} to {number(high)}; how far confidence is from accuracy"
+    return [
+        tile("Answered, unflagged", made.coverage, "labelled draft"),
+        tile("Wrong among those", made.error, "answer"),
+        tile("Drafts that were right", made.accuracy, "labelled draft"),
+        Tile(
+            name="Calibration error (ECE)",
+            value=number(made.ece),
+            detail=meaning if made.labels else "No data",
+        ),
+    ]
+
+
+def _curve(report: ReportDetail) -> Curve:
+    current = report.current
+    rows = [
+        CurveRow(
+            threshold=point.threshold,
+            coverage=point.coverage,
+            accuracy=_rest(point.error),
+            accuracy_floor=_rest(point.error_bound),
+            more=point.model_dump(include={"answered", "errors", "error_bound"}),
+        )
+        for point in current.curve
+    ]
+    coverage, accuracy = current.coverage.value, _rest(current.error.value)
+    return Curve(
+        rows=rows,
+        chosen=None if coverage is None or accuracy is None else (coverage, accuracy),
+        target_accuracy=1 - report.policy.guarantee.max_error,
+    )
+
+
+def _histograms(report: ReportDetail) -> list[Histogram]:
+    bins, live = report.headline.calibration.bins, report.traffic.histogram
+    if not report.headline.labels:
+        edges = [0.0, *(found.high for found in live)]
+        return [Histogram(name="Live drafts", edges=edges, counts=[b.count for b in live])]
+    edges = [0.0, *(found.high for found in bins)]
+    return [
+        Histogram(name="Right", edges=edges, counts=[b.correct for b in bins]),
+        Histogram(name="Wrong or unsure", edges=edges, counts=[b.count - b.correct for b in bins]),
+    ]
+
+
+def _matrix(report: ReportDetail) -> Matrix:
+    if report.classes:
+        summary = report.classes.summary
+        return Matrix(
+            title="Confusion matrix",
+            row_title="True class",
+            column_title="Predicted class",
+            rows=summary.labels,
+            columns=summary.labels,
+            counts=summary.confusion_matrix,
+        )
+    counts = report.headline.action_by_verdict
+    return Matrix(
+        title="Action against verdict",
+        row_title="Action",
+        column_title="Verdict",
+        rows=Action.values,
+        columns=Judgement.values,
+        counts=[[counts[row][column] for column in Judgement.values] for row in Action.values],
+    )
+
+
+def _captions(report: ReportDetail) -> Captions:
+    made, version = report.headline, report.policy.version
+    return Captions(
+        reliability_diagram="A point below the dashed line is over-confident: right less often "
+        "than it claimed. Bars are intervals.",
+        coverage_vs_accuracy=f"Each threshold under Policy {version}, on "
+        f"{labels_phrase(report.current)}. The shading holds for one threshold fixed beforehand; "
+        "one picked off this curve is not certified.",
+        probability_histograms="Confidences as they were given. The less the two overlap, the "
+        "better a threshold can part right from wrong."
+        if made.labels
+        else "Confidences of live drafts. Nobody has reviewed a fair sample of them yet.",
+        confusion_matrix=f"Each true class against the predicted one, on {labels_phrase(made)}."
+        if report.classes
+        else f"What was done with each draft, and how it was judged, on {labels_phrase(made)}.",
+    )
+
+
+def _metrics(report: ReportDetail) -> dict[str, Any]:
+    def scores(figures: FullFigures) -> dict[str, Any]:
+        summary = figures.calibration.model_dump(exclude={"labels", "bins", "risk_coverage"})
+        rates = {"coverage": figures.coverage, "error": figures.error}
+        return {
+            "count": figures.labels,
+            "source": figures.source,
+            **summary,
+            **{name: rate.value for name, rate in rates.items()},
+            **{
+                f"{name}_interval": [r.low, r.high] if r.total else None
+                for name, r in rates.items()
+            },
+            "predicted_error": figures.predicted_error,
+        }
+
+    matrix = _matrix(report)
+    return {
+        **scores(report.headline),
+        "macro_f1": report.classes.summary.macro_f1 if report.classes else None,
+        "labels": matrix.columns,
+        **({} if report.classes else {"actions": matrix.rows}),
+        "confusion_matrix": matrix.counts,
+        "current": {**scores(report.current), "scored": report.current.scored},
+    }
+
+
+def _policy(report: ReportDetail) -> dict[str, Any]:
+    policy, current, guarantee = report.policy, report.current, report.policy.guarantee
+    return {
+        "recommended_threshold": policy.flag_threshold,
+        "compares": policy.compares,
+        "abstain_threshold": policy.abstain_threshold,
+        "abstain_rule": tables.rule(policy),
+        "objective": policy.objective,
+        "target_coverage": policy.target_coverage,
+        "estimated_coverage": current.coverage.value,
+        "estimated_accuracy": _rest(current.error.value),
+        "estimated_macro_f1": None,
+        "estimate_note": tables.ESTIMATE_NOTE,
+        "certified_bound": guarantee.max_error if guarantee.status == "certified" else None,
+        "guarantee": guarantee.model_dump(),
+        "policy_version": policy.version,
+    }
+
+
+def _rest(value: float | None) -> float | None:
+    return None if value is None else 1 - value

@@ -1,0 +1,1 @@
+"""Deciding under a Policy, and fitting, certifying and watching it."""

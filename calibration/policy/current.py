@@ -1,0 +1,97 @@
+"""Reading the Policy in force."""
+
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import QuerySet
+from pydantic import BaseModel, Field
+
+from calibration.models import Policy, Project
+from calibration.policy.guarantee import Guarantee
+from calibration.statements import Prepared
+
+
+class PolicySummary(BaseModel):
+    version: int
+    abstain_threshold: float
+    flag_threshold: float
+    compares: str = Field(description="What `flag_threshold` is compared with.")
+    guarantee: Guarantee
+
+
+class FitDetail(BaseModel):
+    number: int
+    created_at: datetime
+    method: str
+    fingerprint: str
+    labels: int
+    pinned: bool
+    parameters: dict[str, Any]
+    data: dict[str, Any]
+    candidates: list[dict[str, Any]]
+
+
+class Provenance(BaseModel):
+    actor: str
+    cause: str
+    judges: dict[str, int] = Field(description="How many certifying verdicts each judge gave.")
+    verdict_ids: list[int] = Field(description="The verdicts that the threshold was tested on.")
+
+
+class PolicyDetail(PolicySummary):
+    created_at: datetime
+    objective: str
+    band_cutoff: float | None
+    fit: FitDetail
+    provenance: Provenance
+
+
+def policies_of(project: Project) -> QuerySet[Policy]:
+    """The project's policies, newest first."""
+    return Policy.objects.filter(project=project).select_related("fit").order_by("-version")
+
+
+def policy_in_force(project: Project) -> Policy:
+    """Threads share it, so leave it as it is."""
+    return load_policy(*LATEST_POLICY.first(project.pk))
+
+
+LATEST_POLICY = Prepared(
+    lambda project_id: (
+        Policy.objects.filter(project_id=project_id)
+        .order_by("-version")
+        .values_list("id", "created_at")
+    )
+)
+
+
+@lru_cache(maxsize=256)
+def load_policy(id: int, created_at: datetime) -> Policy:
+    """A Policy never changes. Its id alone may come again, after a rollback or a restore."""
+    policies = Policy.objects.select_related("fit")
+    policy: Policy = policies.defer("verdict_ids", "fit__data", "fit__candidates").get(pk=id)
+    return policy
+
+
+def summarise_policy(policy: Policy, fingerprint: str) -> PolicySummary:
+    return PolicySummary(
+        version=policy.version,
+        abstain_threshold=policy.abstain_threshold,
+        flag_threshold=policy.flag_threshold,
+        compares=policy.compares,
+        guarantee=policy.guarantee_for(fingerprint),
+    )
+
+
+def describe_policy(project: Project, policy: Policy, fingerprint: str) -> PolicyDetail:
+    fit = policy.fit
+    copied = {name: getattr(fit, name) for name in FitDetail.model_fields if name != "pinned"}
+    return PolicyDetail(
+        **dict(summarise_policy(policy, fingerprint)),
+        created_at=policy.created_at,
+        objective=policy.objective,
+        band_cutoff=policy.band_cutoff,
+        fit=FitDetail(**copied, pinned=project.pinned_fit_id == fit.id),
+        provenance=Provenance.model_validate(policy, from_attributes=True),
+    )

@@ -1,0 +1,118 @@
+"""Turning evidence into recorded Decisions."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+import prometheus_client
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from calibration.models import Decision, Fold, Origin, Project, Review
+from calibration.models.records import HEAD, Text, append_locked
+from calibration.policy.classes import ClassSets, classify
+from calibration.policy.current import LATEST_POLICY, load_policy
+from calibration.policy.pipeline import Pipeline
+from calibration.policy.rules import apply_policy
+from calibration.review.labels import TRAIN_SHARE
+from calibration.statements import insert, new
+
+C = TypeVar("C", bound="Candidate")
+DECISIONS = prometheus_client.Counter("sprout_decisions", "Live decisions.", ["project", "action"])
+
+
+class Candidate(BaseModel, frozen=True):
+    """What the loop needs to know about one draft."""
+
+    evidence: dict[str, float]
+    vetoes: list[str] = Field(default_factory=list)
+    no_draft: str | None = Field(None, description="Why there is no draft.")
+    tags: dict[str, str] = Field(default_factory=dict)
+    language: str = ""
+    words: int = 0
+    key: str | None = Field(None, description="Identifies an imported row.")
+    probabilities: dict[str, float] = Field(
+        default_factory=dict, description="A classifier's, by class."
+    )
+
+    def asks_for_review(self) -> bool:
+        """Whether to queue it whatever its action."""
+        return False
+
+
+def decide(
+    project: Project,
+    pipeline: Pipeline,
+    candidates: Sequence[C],
+    *,
+    texts: Callable[[C, Decision], Sequence[Text]],
+    origin: Origin = Origin.LIVE,
+) -> list[Decision]:
+    """Record a Decision for each candidate, with its `texts`, and queue flagged ones for review.
+
+    It needs a transaction.
+    """
+    # Under the lock, so that a pause or a revocation counts from the moment that it is on record.
+    latest, head = project.lock(LATEST_POLICY, HEAD)
+    policy = load_policy(*latest)
+    status = policy.guarantee_for(pipeline.fingerprint).status
+    settings = project.loop
+    drafted = [candidate.evidence for candidate in candidates if not candidate.no_draft]
+    confidences = iter(policy.fit.calibrator.predict(drafted).tolist() if drafted else [])
+
+    class_sets = ClassSets.model_validate(policy.class_sets) if policy.class_sets else None
+
+    decisions, reviews = [], []
+    for candidate in candidates:
+        confidence = 0.0 if candidate.no_draft else next(confidences)
+        if not all(map(math.isfinite, (confidence, *candidate.evidence.values()))):
+            raise ArithmeticError(f"Not finite: confidence {confidence}, from {candidate.evidence}")
+        ruling = apply_policy(
+            policy,
+            settings,
+            status,
+            confidence=confidence,
+            evidence=candidate.evidence,
+            vetoes=candidate.vetoes,
+            no_draft=candidate.no_draft,
+        )
+        decision = new(
+            Decision,
+            {"project": project, "policy": policy},
+            project_id=project.pk,
+            policy_id=policy.pk,
+            origin=origin,
+            key=candidate.key,
+            fingerprint=pipeline.fingerprint,
+            evidence=candidate.evidence,
+            has_draft=not candidate.no_draft,
+            confidence=confidence,
+            action=ruling.action,
+            reason=ruling.reason,
+            band=ruling.band,
+            vetoes=candidate.vetoes,
+            guarantee_status=status,
+            fold=Fold.TRAIN if random.random() < TRAIN_SHARE else Fold.CERTIFY,
+            lot=random.random(),
+            tags=candidate.tags,
+            language=candidate.language,
+            words=candidate.words,
+        )
+        if candidate.probabilities:
+            decision.classification = classify(candidate.probabilities, class_sets).model_dump()
+        decisions.append(decision)
+        if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
+            reviews.append(new(Review, decision_id=decision.id, project_id=project.pk, open=True))
+    append_locked(decisions, list(map(texts, candidates, decisions)), head)
+    insert(reviews)
+    if origin == Origin.LIVE:
+        transaction.on_commit(partial(_count, project.name, decisions))
+    return decisions
+
+
+def _count(project: str, decisions: Sequence[Decision]) -> None:
+    for action, count in Counter(decision.action for decision in decisions).items():
+        DECISIONS.labels(project, action).inc(count)

@@ -1,0 +1,130 @@
+"""Re-fitting the confidence, and putting the resulting Policy in force."""
+
+import hashlib
+from collections import Counter
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+
+from calibration.models import Change, Fit, Fold, Policy, Project
+from calibration.models.records import append
+from calibration.policy.certification import draft_policy, only_stated
+from calibration.policy.current import policies_of, policy_in_force
+from calibration.policy.pipeline import Pipeline
+from calibration.review.labels import (
+    CERTIFYING_WINDOW,
+    TRAINING_WINDOW,
+    certifying_sample,
+    load_labels,
+    training_reviews,
+)
+from calibration.stats.selection import MIN_LABELS, choose_calibrator
+from sprout_core.errors import InputError
+
+
+def refit(
+    project: Project,
+    pipeline: Pipeline,
+    *,
+    actor: str,
+    cause: str = "refit",
+    night: date | None = None,
+) -> Policy:
+    """Fit and certify anew. The result replaces the Policy in force, better or worse.
+
+    Given a `night` that has its Policy already, this returns that one and changes nothing.
+    """
+    while True:
+        if night and (done := policies_of(project).filter(night=night).first()):
+            return done
+        # Fitting takes seconds, so it holds no lock, and starts over if the Policy moved meanwhile.
+        last = policies_of(project).first()
+        project.refresh_from_db()
+        fit = project.pinned_fit or _fit(project, pipeline)
+        policy = draft_policy(project, pipeline, fit)
+        policy.actor, policy.cause, policy.night = actor, cause, night
+        with transaction.atomic():
+            project.lock()
+            if policies_of(project).first() == last:
+                return _publish(policy, fit, last)
+
+
+@transaction.atomic
+def pin_fit(
+    project: Project, pipeline: Pipeline, number: int | None, *, actor: str, reason: str = ""
+) -> Policy:
+    """Keep Fit `number` through later re-fits, or with None let them choose again.
+
+    Whoever picks a Fit has seen the labels so far, so only later decisions certify it.
+    """
+    project.lock()
+    fit = Fit.objects.filter(project=project, number=number).first() if number is not None else None
+    if number is not None and fit is None:
+        raise InputError(f"{project} has no Fit {number}.")
+    if fit == project.pinned_fit:
+        return policy_in_force(project)
+    before = project.pinned_fit.number if project.pinned_fit else None
+    change = Change(project=project, actor=actor, what="pin", reason=reason)
+    change.before, change.after = {"pinned_fit": before}, {"pinned_fit": number}
+    append([change])
+    project.pinned_fit, project.pinned_at = fit, timezone.now() if fit else None
+    project.save(update_fields=["pinned_fit", "pinned_at"])
+    return refit(project, pipeline, actor=actor, cause="pin" if fit else "unpin")
+
+
+@transaction.atomic
+def roll_back(project: Project, pipeline: Pipeline, *, actor: str, reason: str = "") -> Policy:
+    """Pin the Fit before the one in force."""
+    project.lock()
+    number = policy_in_force(project).fit.number
+    if number == 1:
+        raise InputError(f"{project} is on its first Fit, so there is none to roll back to.")
+    return pin_fit(project, pipeline, number - 1, actor=actor, reason=reason)
+
+
+def _fit(project: Project, pipeline: Pipeline) -> Fit:
+    reviews = training_reviews(project, pipeline.fingerprint)
+    labels = load_labels(reviews, TRAINING_WINDOW)
+    fair = certifying_sample(project, pipeline.fingerprint).reviews
+    # A lone stated confidence is certified on its raw value, which no Fit can bend.
+    every_fold = only_stated(labels) and (
+        len(labels) < TRAINING_WINDOW or only_stated(load_labels(fair, CERTIFYING_WINDOW))
+    )
+    if not every_fold:
+        labels = load_labels(reviews, TRAINING_WINDOW, fold=Fold.TRAIN)
+    selection = choose_calibrator(
+        [label.evidence for label in labels],
+        [label.correct for label in labels],
+        default=pipeline.default_calibrator,
+    )
+    verdict_ids = sorted(label.verdict_id for label in labels)
+    learned = len(labels) >= MIN_LABELS
+    return Fit(
+        project=project,
+        parameters=selection.calibrator.model_dump(mode="json"),
+        fingerprint=pipeline.fingerprint if learned else pipeline.default_fingerprint,
+        labels=len(labels),
+        candidates=[candidate.model_dump(mode="json") for candidate in selection.candidates],
+        data={
+            "folds": "all" if every_fold else "train",
+            "chosen": selection.method,
+            "correct": sum(label.correct for label in labels),
+            "judges": dict(Counter(label.judge for label in labels)),
+            "last_verdict": max(verdict_ids, default=None),
+            "verdicts_digest": hashlib.sha256(repr(verdict_ids).encode()).hexdigest(),
+            "default": pipeline.default_provenance,
+        },
+    )
+
+
+def _publish(policy: Policy, fit: Fit, last: Policy | None) -> Policy:
+    if fit.pk is None:
+        fit.number = Fit.objects.filter(project=policy.project).count() + 1
+        append([fit])
+    was_revoked = last is not None and last.certificate["status"] == "revoked"
+    if was_revoked and policy.certificate["status"] != "certified":
+        reason = "Audits showed too many wrong answers, and later reviews do not yet certify again."
+        policy.certificate |= {"status": "revoked", "reason": reason}
+    policy.fit, policy.version = fit, last.version + 1 if last else 1
+    return append([policy])[0]

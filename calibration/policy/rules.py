@@ -1,0 +1,90 @@
+"""From a confidence to an action and a band."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from calibration.models import Action, Band, Policy
+from calibration.policy.guarantee import Status
+from calibration.policy.pipeline import rule_score
+from calibration.settings import LoopSettings
+from calibration.stats.calibrators import Evidence
+
+REASONS = {
+    "no_documents": "The project has no documents.",
+    "empty_question": "The question has no words to search for.",
+    "small_talk": "That is a greeting or thanks, not a question.",
+    "no_answer_found": "Nothing in the documents reads as an answer.",
+    "declined": "The assistant gave no answer.",
+    "paused": "The project is paused.",
+    "low_confidence": "The confidence is below the abstain threshold.",
+    "strict": "The project is strict: it gives out only unflagged, certified answers.",
+    "below_flag_threshold": "The confidence is below the threshold for an unflagged answer.",
+    "missing_signal": "The Policy compares a stated confidence, and none was sent.",
+    "guarantee_revoked": "The guarantee was revoked, so every answer carries a warning.",
+    "uncovered_language": "The models do not cover the language of the question or its source.",
+    "conflicting_sources": "The sources disagree.",
+    "contradicted_claim": "A source contradicts one of the answer's claims.",
+    "fallback": "The generator failed, so the answer was extracted instead.",
+    "judged_wrong": "This draft was already judged wrong for this question.",
+}
+
+_SPANISH_BANDS = {
+    Band.WELL_SUPPORTED: "Bien respaldada",
+    Band.PARTIALLY_SUPPORTED: "Parcialmente respaldada",
+    Band.INSUFFICIENT_EVIDENCE: "Evidencia insuficiente",
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    action: Action
+    reason: str
+    band: Band
+    needs_review: bool = False
+
+
+def apply_policy(
+    policy: Policy,
+    settings: LoopSettings,
+    status: Status,
+    *,
+    confidence: float,
+    evidence: Evidence,
+    vetoes: Sequence[str] = (),
+    no_draft: str | None = None,
+) -> Ruling:
+    """The first rule that fires. `no_draft` is the reason why there is no draft."""
+    if settings.paused:
+        return _abstain("paused")
+    if no_draft:
+        return _abstain(no_draft)
+    if confidence < policy.abstain_threshold:
+        return _abstain("low_confidence")
+
+    score = rule_score(policy.compares, confidence, evidence)
+    warning = _warning(policy, status, score, vetoes)
+    if settings.strict and (warning or status != "certified"):
+        return _abstain("strict", needs_review=bool(warning))
+    if warning:
+        return Ruling(Action.FLAG, warning, Band.PARTIALLY_SUPPORTED, needs_review=True)
+    well = policy.band_cutoff is not None and confidence >= policy.band_cutoff
+    return Ruling(Action.ANSWER, "", Band.WELL_SUPPORTED if well else Band.PARTIALLY_SUPPORTED)
+
+
+def band_label(band: str, language: str) -> str:
+    spanish = language.partition("-")[0] == "es"
+    return _SPANISH_BANDS[Band(band)] if spanish else str(Band(band).label)
+
+
+def _warning(policy: Policy, status: Status, score: float | None, vetoes: Sequence[str]) -> str:
+    if vetoes:
+        return vetoes[0]
+    if score is None:
+        return "missing_signal"
+    if score < policy.flag_threshold:
+        return "below_flag_threshold"
+    return "guarantee_revoked" if status == "revoked" else ""
+
+
+def _abstain(reason: str, *, needs_review: bool = False) -> Ruling:
+    return Ruling(Action.ABSTAIN, reason, Band.INSUFFICIENT_EVIDENCE, needs_review)

@@ -1,0 +1,1 @@
+"""The review queue, verdicts, and which of them are a fair sample."""

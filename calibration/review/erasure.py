@@ -1,0 +1,56 @@
+"""Removing the personal text of decisions, and recording that it was done."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from calibration.ledger.stored import text_models
+from calibration.models import (
+    Decision,
+    Erasure,
+    Judgement,
+    Project,
+    Review,
+    Source,
+    Verdict,
+    VerdictNote,
+)
+from calibration.models.records import Text, append
+from calibration.review.verdicts import VerdictRequest, record_verdict
+from sprout_core.errors import InputError
+
+
+@transaction.atomic
+def erase_decisions(
+    project: Project, ids: Sequence[UUID], *, kept_empty: type[Text], actor: str, cause: str
+) -> None:
+    """Delete their text, but only empty the rows of `kept_empty`, by which they are listed."""
+    project.lock()
+    refuse_under_hold(project)
+    # Nobody can judge an erased draft, and an audit item left open would hold up all later ones.
+    for decision in Decision.objects.filter(
+        pk__in=ids, review__open=True, review__draw__isnull=False
+    ):
+        unsure = VerdictRequest(verdict=Judgement.UNSURE)
+        record_verdict(decision, unsure, source=Source.REFERENCE, judge="erasure")
+    reviews = (Review(decision_id=id, project=project) for id in ids)
+    Review.objects.bulk_create(reviews, ignore_conflicts=True)
+    Review.objects.filter(pk__in=ids).update(
+        erased=True, open=False, wants_second=False, disputed=False, holder="", lease_ends=None
+    )
+
+    VerdictNote.objects.filter(verdict__in=Verdict.objects.filter(decision__in=ids)).delete()
+    for table in text_models(Decision).values():
+        rows = table._default_manager.filter(pk__in=ids)
+        if table is kept_empty:
+            fields = [field for field in table._meta.concrete_fields if not field.primary_key]
+            rows.update(**{field.name: field.get_default() for field in fields})
+        else:
+            rows.delete()
+    append([Erasure(project=project, actor=actor, cause=cause, decision_ids=list(map(str, ids)))])
+
+
+def refuse_under_hold(project: Project) -> None:
+    if project.loop.legal_hold:
+        raise InputError(f"{project} is under a legal hold, so nothing can be erased.")

@@ -1,0 +1,98 @@
+"""The review queue: blind audit draws, mixed with flagged answers and second opinions."""
+
+import random
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from calibration.models import Decision, Origin, Project, Review, Verdict
+from calibration.policy.current import policy_in_force
+from calibration.policy.pipeline import Pipeline
+from calibration.policy.watch import watch_guarantee
+from calibration.review.labels import audit_reviews
+
+AUDIT_SHARE_UNTIL_CERTIFIED = 0.8
+AUDIT_SHARE = 0.5
+
+
+@transaction.atomic
+def lease_next(
+    project: Project, pipeline: Pipeline, judge: str, *, auditor: bool = False
+) -> Review | None:
+    """Lease an item to `judge`, or return None when there is nothing left to review."""
+    project.lock()
+    now = timezone.now()
+    free = Review.objects.filter(project=project).filter(
+        Q(lease_ends__isnull=True) | Q(lease_ends__lte=now)
+    )
+    judged_by_them = Verdict.objects.filter(decision_id=OuterRef("pk"), judge=judge)
+    certified = policy_in_force(project).guarantee_for(pipeline.fingerprint).status == "certified"
+    audit_first = random.random() < (AUDIT_SHARE if certified else AUDIT_SHARE_UNTIL_CERTIFIED)
+
+    counted = audit_reviews(project).values("draw").first()
+    review = (
+        # An abandoned draw holds up every later one.
+        free.filter(open=True, draw__isnull=False).order_by("draw").first()
+        or (_draw(project) if audit_first else None)
+        or (free.filter(disputed=True).first() if auditor else None)
+        or _waiting(free.filter(wants_second=True).filter(~Exists(judged_by_them)), free)
+        or _draw(project)
+    )
+    if audit_reviews(project).values("draw").first() != counted:  # Some had their verdict already.
+        watch_guarantee(project)
+    if review:
+        review.holder = judge
+        review.lease_ends = now + timedelta(minutes=project.loop.lease_minutes)
+        review.save()
+    return review
+
+
+def held_by(project: Project, judge: str) -> Review | None:
+    """An item that `judge` has leased and not yet judged."""
+    leases = Review.objects.filter(project=project, lease_ends__isnull=False)
+    return leases.filter(holder=judge, lease_ends__gt=timezone.now()).first()
+
+
+def backlog(project: Project) -> QuerySet[Review]:
+    """Items that wait for their first review."""
+    return Review.objects.filter(project=project, open=True)
+
+
+def _waiting(second_opinions: QuerySet[Review], free: QuerySet[Review]) -> Review | None:
+    """The oldest second opinion or the oldest flagged answer, by the toss of a coin."""
+    first, other = random.sample([second_opinions, free.filter(open=True)], 2)
+    return first.first() or other.first()
+
+
+def _draw(project: Project) -> Review | None:
+    """Draw audit items until one needs a reviewer. Those already judged keep their verdict."""
+    drawn = Review.objects.filter(project=project, draw__isnull=False)
+    number = drawn.aggregate(last=Max("draw"))["last"] or 0
+    while decision_id := _pick(project):
+        number += 1
+        review, _ = Review.objects.get_or_create(decision_id=decision_id, project=project)
+        review.draw, review.open = number, not review.value
+        review.save()
+        if review.open and not (review.lease_ends and review.lease_ends > timezone.now()):
+            return review
+    return None
+
+
+def _pick(project: Project) -> object:
+    """The id of a random undrawn live decision with a draft, a recent one if there is any.
+
+    It is the next lot after a random point on a ring. Lots are drawn apart from all else about a
+    decision, so each is as likely as any other, and an index finds it at any size.
+    """
+    undrawn = Decision.objects.filter(project=project, origin=Origin.LIVE, has_draft=True).filter(
+        ~Exists(Review.objects.filter(Q(draw__isnull=False) | Q(erased=True), pk=OuterRef("pk")))
+    )
+    recent = undrawn.filter(created_at__gte=timezone.now() - timedelta(project.loop.audit_days))
+    point = random.random()
+    for pool in (recent, undrawn):
+        for arc in (pool.filter(lot__gte=point), pool.filter(lot__lt=point)):
+            if found := arc.order_by("lot").values_list("id", flat=True).first():
+                return found
+    return None

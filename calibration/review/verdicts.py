@@ -1,0 +1,142 @@
+"""Recording verdicts, and working out which one stands."""
+
+import random
+from collections.abc import Sequence
+
+from django.db import transaction
+from pydantic import BaseModel, ConfigDict, Field
+
+from calibration.models import Decision, Judgement, Project, Review, Source, Verdict, VerdictNote
+from calibration.models.records import append
+from calibration.policy.classes import Classification
+from calibration.policy.watch import watch_guarantee
+from sprout_core.errors import InputError
+
+PEOPLE = (Source.REVIEWER, Source.AUDITOR)
+
+
+class VerdictRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    verdict: Judgement | None = Field(
+        None, description="Of the draft; with no draft, of declining. A `label` may stand in."
+    )
+    label: str | None = Field(None, max_length=200, description="The true class.")
+    correction: str | None = Field(None, max_length=20_000, description="The right answer.")
+    note: str | None = Field(None, max_length=20_000)
+
+    def judgement(self, decision: Decision) -> tuple[Judgement, str]:
+        """The verdict, and the true class if the decision has classes."""
+        if decision.classification and (self.verdict or self.label):
+            made = Classification.model_validate(decision.classification)
+            return made.true_label(self.verdict, self.label)
+        if self.verdict is None:
+            raise InputError(f"verdict: give one of {', '.join(Judgement.values)}.")
+        return self.verdict, ""
+
+
+@transaction.atomic
+def record_verdict(
+    decision: Decision, request: VerdictRequest, *, source: Source, judge: str
+) -> Verdict:
+    """Add a reviewer's or an auditor's verdict, or an end user's feedback."""
+    value, label = request.judgement(decision)
+    # Without classes a label is free text, which stays out of the permanent record.
+    correction = request.correction or (None if decision.classification else request.label)
+    project = decision.project
+    project.lock()
+    review, _ = Review.objects.get_or_create(decision=decision, project=project)
+    if review.erased:
+        raise InputError("The text of this decision was erased, so it cannot be judged.")
+    earlier = list(decision.verdicts.order_by("id"))
+    own = [v for v in earlier if v.judge == judge and v.source in PEOPLE]
+    verdict = Verdict(
+        project=project,
+        decision=decision,
+        value=value,
+        label=label,
+        source=source,
+        judge=judge,
+        blind=review.holder == judge,
+        supersedes=own[-1] if own and source in PEOPLE else None,
+    )
+    note = VerdictNote(verdict=verdict, correction=correction or "", note=request.note or "")
+    append([verdict], [[note] if note.correction or note.note else []])
+
+    if source == Source.FEEDBACK:
+        # People report mostly what is wrong, so feedback asks for a review and is no label.
+        if verdict.value != Judgement.CORRECT and not review.value:
+            review.open = True
+    else:
+        _settle(review, [*earlier, verdict])
+        judges = {v.judge for v in earlier if v.source in PEOPLE}
+        if not judges:
+            review.wants_second = random.random() < project.loop.double_review_share
+        elif judge not in judges:
+            review.wants_second = False
+        review.holder, review.lease_ends = "", None
+    review.save()
+    if review.draw is not None and source != Source.FEEDBACK:
+        watch_guarantee(project)
+    return verdict
+
+
+def record_labels(
+    project: Project,
+    labels: Sequence[tuple[Decision, bool, str]],
+    *,
+    source: Source,
+    judge: str,
+    fair: bool,
+) -> int:
+    """Add (decision, correct, true class) labels from a file; return how many were new.
+
+    A decision that a file has labelled before is left alone, unless it is only now called fair.
+    The caller holds the project's lock.
+    """
+    reviews = Review.objects.in_bulk([decision.id for decision, _, _ in labels])
+    verdicts = append(
+        [
+            Verdict(
+                project=project,
+                decision=decision,
+                value=Judgement.CORRECT if correct else Judgement.INCORRECT,
+                label=label,
+                source=source,
+                judge=judge[:200],
+                fair=fair,
+            )
+            for decision, correct, label in labels
+            if decision.has_draft and _adds_something(reviews.get(decision.id), fair=fair)
+        ]
+    )
+    fresh = []
+    for verdict in verdicts:
+        if review := reviews.get(verdict.decision_id):
+            review.fair = fair
+            _settle(review, list(verdict.decision.verdicts.order_by("id")))
+            review.save()
+        else:
+            review = Review(decision_id=verdict.decision_id, project=project, fair=fair)
+            _settle(review, [verdict])
+            fresh.append(review)
+    Review.objects.bulk_create(fresh)
+    return len(verdicts)
+
+
+def _adds_something(review: Review | None, *, fair: bool) -> bool:
+    return review is None or not review.value or (fair and not review.fair)
+
+
+def _settle(review: Review, verdicts: list[Verdict]) -> None:
+    """Set the verdict that stands: the latest from the source with the most authority."""
+    source = max((verdict.source for verdict in verdicts), key=Source.values.index)
+    ranking = [verdict for verdict in verdicts if verdict.source == source]
+    each_judge = {verdict.judge: (verdict.value, verdict.label) for verdict in ranking}.values()
+    values, classes = {value for value, _ in each_judge}, {c for _, c in each_judge if c}
+    review.disputed = source == Source.REVIEWER and (len(values) > 1 or len(classes) > 1)
+    # A dispute counts as wrong, so it rests on a dissenting verdict, for whoever recounts a Policy.
+    dissent = [verdict for verdict in ranking if verdict.value != Judgement.CORRECT]
+    review.verdict = dissent[-1] if review.disputed else ranking[-1]
+    review.value = Judgement.UNSURE if review.disputed else ranking[-1].value
+    review.open = False

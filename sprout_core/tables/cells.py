@@ -1,0 +1,138 @@
+"""Read one cell: a string from a spreadsheet, or any JSON value.
+
+A parser's message completes a sentence that starts with the column's name; `Row.read` adds that,
+the file and the row.
+"""
+
+import ast
+import math
+import re
+import warnings
+from typing import Any
+
+from sprout_core.decoding import clean
+from sprout_core.errors import InputError
+from sprout_core.jsontext import MalformedJSONError, parse_json
+
+_TRUE = """true t yes y correct right pass ✓ ✔ wahr ja vrai oui verdadero sí si verdadeiro sim vero
+    waar sant sand sann tosi prawda tak pravda igaz doğru истина да"""
+_FALSE = """false f no n incorrect wrong fail ✗ ✘ falsch nein faux non falso não onwaar nee nej
+    falskt falsk usann epätosi fałsz nie nepravda hamis yanlış yanliş ложь нет"""
+_BOOLEANS: dict[str, bool | None] = {
+    **dict.fromkeys(["1", *_TRUE.split()], True),
+    **dict.fromkeys(["0", *_FALSE.split()], False),
+    **dict.fromkeys(["", "na", "n/a", "null"]),
+}
+_GROUPED_BY_COMMA = re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
+_GROUPED_BY_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
+_GROUPED_BY_SPACE = re.compile(r"[+-]?[1-9]\d{0,2}(?:[\s'’]\d{3})+(?:[.,]\d+)?")
+_PLAIN_SIGNS = str.maketrans("−－．，", "--.,")
+_OPENS_STRUCTURE = re.compile(r"""[\[{]\s*["'“‘{]""")
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def shown(value: Any) -> str:
+    """A value as a message quotes it."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def parse_text(value: Any) -> str:
+    """A cell as text. Numbers and booleans are spelled as in JSON; null is empty."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        raise InputError(f"must be text, not {shown(value)}.")
+    return "" if value is None else str(value).lower()
+
+
+def parse_number(value: Any) -> float | None:
+    """A finite number, or None for a blank. A lone comma is a decimal comma."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        if is_blank(value):
+            return None
+        number = _local_number(value) if isinstance(value, str) else math.nan
+    # Python alone would read True as 1 and "1_0" as 10.
+    lenient = "_" in value if isinstance(value, str) else isinstance(value, bool)
+    if lenient or not math.isfinite(number):
+        raise InputError(f"must be a finite number, not {shown(value)}.")
+    return number
+
+
+def parse_boolean(value: Any) -> bool | None:
+    """True or false as people and spreadsheets write them, or None for a blank."""
+    word = "" if value is None else str(value).strip().lower()
+    if word in _BOOLEANS:
+        return _BOOLEANS[word]
+    number = _local_number(word)
+    if number not in (0, 1):
+        raise InputError(f"must be true or false (or yes or no, 1 or 0), not {shown(value)}.")
+    return number == 1
+
+
+def parse_strings(value: Any) -> list[str]:
+    """A list of strings. A cell that holds no list is one item, and a blank one is none."""
+    if is_blank(value):
+        return []
+    unpacked = parse_structure(value, list)
+    members = unpacked if isinstance(unpacked, list) else [unpacked]
+    if any(member is None or isinstance(member, list | dict) for member in members):
+        raise InputError(f"must be a list of strings, not {shown(value)}.")
+    return [parse_text(member) for member in members]
+
+
+def parse_structure(value: Any, kind: type[list[Any]] | type[dict[str, Any]]) -> Any:
+    """The list or object written in a cell, or else the cell as it is."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    opening, closing = ("[", "]") if kind is list else ("{", "}")
+    if not text.startswith(opening):
+        return value
+    try:
+        return parse_json(text)
+    except MalformedJSONError as error:
+        if not _OPENS_STRUCTURE.match(text):
+            return value  # Prose, such as "[1] Smith, 2020".
+        if text.endswith(closing) and (literal := _python_literal(text)) is not None:
+            return literal
+        raise InputError(f"starts like JSON but cannot be read. {error}") from None
+    except InputError as error:
+        raise type(error)(f"cannot be read. {error}") from None
+
+
+def _python_literal(text: str) -> Any:
+    """A flat list or dictionary as pandas writes it into a cell, or None."""
+    # NumPy leaves out the commas, and Python would join such strings into one.
+    if re.search(r"""["']\s+["']""", text):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            literal = ast.literal_eval(text)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return None
+    members = [*literal, *literal.values()] if isinstance(literal, dict) else literal
+    if not all(isinstance(member, str | int | float) for member in members):
+        return None
+    if isinstance(literal, dict):
+        return {clean(str(key)): clean(str(member)) for key, member in literal.items()}
+    return [clean(str(member)) for member in literal] if isinstance(literal, list) else None
+
+
+def _local_number(text: str) -> float:
+    text = text.translate(_PLAIN_SIGNS).strip().removeprefix("'")
+    if _GROUPED_BY_COMMA.fullmatch(text):
+        text = text.replace(",", "")
+    elif _GROUPED_BY_POINT.fullmatch(text):
+        text = text.replace(".", "")
+    elif _GROUPED_BY_SPACE.fullmatch(text):
+        text = re.sub(r"[\s'’]", "", text)
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan

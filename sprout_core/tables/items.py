@@ -1,0 +1,156 @@
+"""Files of gate items and of past predictions, for `gate` and `import_log`."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sprout_core.errors import InputError
+from sprout_core.tables.cells import (
+    is_blank,
+    parse_boolean,
+    parse_number,
+    parse_strings,
+    parse_structure,
+    parse_text,
+    shown,
+)
+from sprout_core.tables.header import fold
+from sprout_core.tables.identity import Keys, Tags, parse_name
+from sprout_core.tables.probabilities import (
+    Prefix,
+    class_columns,
+    class_reader,
+    parse_probability,
+    probability_reader,
+)
+from sprout_core.tables.source import row_error
+from sprout_core.tables.table import Row, Table, read_table
+
+
+@dataclass(slots=True)
+class Item:
+    file: str
+    number: int
+    key: str
+    fields: dict[str, Any]
+    """Shaped like the body of `POST gate`, with only the fields that the row has."""
+    correct: bool | None
+    label: str | None
+    """The true class, spelled as in the row's probabilities or logits if it has them."""
+
+    def error(self, cause: str | InputError) -> InputError:
+        return row_error(self.file, self.number, cause)
+
+
+def _parse_by_class(value: Any, parse: Callable[[Any], float | None]) -> dict[str, float]:
+    cells = parse_structure(value, dict)
+    if not isinstance(cells, dict) or any(map(is_blank, cells.values())):
+        raise InputError(f"must be an object with a number for each class, not {shown(value)}.")
+    return {name: number for name, cell in cells.items() if (number := parse(cell)) is not None}
+
+
+def _parse_members(value: Any) -> list[dict[str, float]]:
+    members = parse_structure(value, list)
+    if not isinstance(members, list):
+        raise InputError(f"must be a list of objects, one for each member, not {shown(value)}.")
+    return [_parse_by_class(member, parse_number) for member in members]
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["answer", "question", "trace", "text"], parse_text),
+    **dict.fromkeys(["sources", "samples", "references"], parse_strings),
+    **dict.fromkeys(["language", "subject"], parse_name),
+    "instructions": partial(parse_structure, kind=list),
+    "confession": partial(parse_structure, kind=dict),
+    "probabilities": partial(_parse_by_class, parse=parse_probability),
+    "logits": partial(_parse_by_class, parse=parse_number),
+    "members": _parse_members,
+}
+_CLASS_FIELDS: dict[str, Prefix] = {"probabilities": "p", "logits": "logit"}
+_WORDS = ("question", "answer", "text")
+_SUBSTANCE = (*_WORDS, "confidence", "probabilities", "logits", "members")
+
+
+class ItemFile:
+    """Items read afresh on each iteration. A bad cell is refused when its row is reached."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.name, self.digest, self.notices = table.name, table.digest, table.notices
+        self.row_count = table.row_count
+        self._columns = {name: column for name in _PARSERS if (column := table.find(name))}
+        self._correct, self._label = table.find("correct", "is_correct"), table.find("label")
+        self._readers: dict[str, Callable[[Row], Any]] = {}
+        confidence = table.find("confidence")
+        used = [*self._columns.values(), self._correct, self._label, confidence]
+        if confidence:
+            self._readers["confidence"] = probability_reader(table, confidence)
+        for name, prefix in _CLASS_FIELDS.items():
+            columns = class_columns(table, prefix)
+            # One such column in another kind of log, such as p_value, is just a slice.
+            if len(columns) > 1 or (columns and self._label and not confidence):
+                self._readers[name] = class_reader(table, prefix)
+                used += columns.values()
+        if not self._readers and self._columns.keys().isdisjoint(_SUBSTANCE):
+            raise table.error(
+                "There is no confidence, answer, text, p_<class> or logit_<class> column. "
+                + table.describe_columns()
+            )
+        self._words = [self._columns[name] for name in _WORDS if name in self._columns]
+        self._tags = Tags(table, used)
+
+    def __iter__(self) -> Iterator[Item]:
+        keys = Keys(self.table)
+        for row in self.table:
+            fields = self._read_fields(row)
+            key, external_id = keys.read(row)
+            if external_id:
+                fields["external_id"] = external_id
+            correct = row.read(self._correct, parse_boolean)
+            yield Item(self.name, row.number, key, fields, correct, self._read_label(row, fields))
+
+    def _read_fields(self, row: Row) -> dict[str, Any]:
+        fields = {}
+        for name, column in self._columns.items():
+            value = row.values.get(column)
+            # An empty answer declines; any other empty cell is a signal left out.
+            if not is_blank(value) or (name == "answer" and value is not None):
+                fields[name] = row.read(column, _PARSERS[name])
+        for name, read in self._readers.items():
+            if (value := read(row)) is not None:
+                if name in fields:
+                    raise row.error(f"{name} are given twice: as an object, and by class.")
+                fields[name] = value
+        tags = self._tags.read(row)
+        # With no words there is no personal text, and `subject` names a topic, not a person.
+        if "subject" in fields and not any(column in row.values for column in self._words):
+            tags.setdefault("subject", fields.pop("subject"))
+        if tags:
+            fields["tags"] = tags
+        return fields
+
+    def _read_label(self, row: Row, fields: dict[str, Any]) -> str | None:
+        label = row.read(self._label, parse_name)
+        classes = fields.get("probabilities") or fields.get("logits")
+        classes = classes or next(iter(fields.get("members", ())), None)
+        if label is None or not classes:
+            return label
+        if (name := match_class(label, classes)) is None:
+            column = f"logit_{label}" if "logits" in fields else f"p_{label}"
+            raise row.error(f"The label {shown(label)} is not a class: no {shown(column)} column.")
+        return name
+
+
+def match_class(label: str, classes: Collection[str]) -> str | None:
+    """The one class that `label` names, allowing for letter case and for 1.0 in place of 1."""
+    if label in classes:
+        return label
+    spellings = {fold(label), label.removesuffix(".0"), label.removesuffix(",0")}
+    found = [name for name in classes if fold(name) in spellings]
+    return found[0] if len(found) == 1 else None
+
+
+def read_items(path: Path) -> ItemFile:
+    return ItemFile(read_table(path, expect=(*_SUBSTANCE, "correct", "label")))

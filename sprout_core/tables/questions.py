@@ -1,0 +1,115 @@
+"""Question files, for `ask --file` and `evaluate`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sprout_core.limits import check_limit
+from sprout_core.tables import delimited, objects, workbook
+from sprout_core.tables.cells import parse_strings, parse_text
+from sprout_core.tables.header import count_expected, first_records
+from sprout_core.tables.identity import Keys, Tags, parse_name, row_key
+from sprout_core.tables.source import Source
+from sprout_core.tables.table import Row, open_table
+
+_QUESTION = ("question", "questions")
+_ANSWERS = ("answers", "answer")
+
+
+@dataclass(frozen=True)
+class QuestionRow:
+    number: int
+    key: str
+    question: str
+    answers: list[str] = field(default_factory=list)
+    """Reference answers. Empty means that the documents do not say, if answers were required."""
+    evidence: list[str] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)
+    tags: dict[str, str] = field(default_factory=dict)
+    language: str | None = None
+    subject: str | None = None
+    external_id: str | None = None
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    rows: list[QuestionRow]
+    notices: list[str]
+
+
+def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
+    """Read and check every question. With `need_answers`, none may leave its answers unstated."""
+    source = Source(Path(path))
+    if _is_plain_list(source):
+        if need_answers:
+            raise source.error("There are no question and answers columns, only lines of text.")
+        return _read_plain_list(source)
+    table = open_table(source, (*_QUESTION, *_ANSWERS))
+    question = table.find(*_QUESTION) or table.require("question")
+    if need_answers:
+        table.require(*_ANSWERS)
+    answer_columns = [column for name in _ANSWERS if (column := table.find(name))]
+    evidence, language, subject = map(table.find, ("evidence", "language", "subject"))
+    keys, tags = Keys(table), Tags(table, [question, *answer_columns, evidence, language, subject])
+    rows = []
+    for row in table:
+        answers = next((column for column in answer_columns if column in row.values), None)
+        if need_answers and answers is None:
+            raise row.error('answers is missing. Write "answers": [] if the documents do not say.')
+        key, external_id = keys.read(row)
+        rows.append(
+            QuestionRow(
+                number=row.number,
+                key=key,
+                question=_read_question(row, question),
+                answers=_read_texts(row, answers),
+                evidence=_read_texts(row, evidence),
+                tags=tags.read(row),
+                language=row.read(language, parse_name),
+                subject=row.read(subject, parse_name),
+                external_id=external_id,
+            )
+        )
+    return QuestionFile(rows, table.notices)
+
+
+def _read_question(row: Row, column: str) -> str:
+    question = row.read(column, parse_text).strip()
+    if not question:
+        raise row.error("The question is missing or blank.")
+    place = f"{row.file}, row {row.number}"
+    check_limit("max_question_chars", len(question), f"{place}: The question's length")
+    return question
+
+
+def _read_texts(row: Row, column: str | None) -> list[str]:
+    return [text.strip() for text in row.read(column, parse_strings) if text.strip()]
+
+
+def _is_plain_list(source: Source) -> bool:
+    """Whether this is a .txt of questions, rather than a table that was saved as text."""
+    if source.path.suffix.lower() not in (".txt", ""):
+        return False
+    if workbook.holds_workbook(source) or objects.holds_json(source):
+        return False
+    separator = delimited.find_separator(source, _QUESTION)
+    if separator is None:
+        sample = first_records(enumerate(([line.strip('"\r\n')] for line in source.lines()), 1))
+    else:
+        sample = first_records(delimited.read_records(source, separator, strict=False))
+    return not any(count_expected(cells, _QUESTION) for _, cells in sample[:10])
+
+
+def _read_plain_list(source: Source) -> QuestionFile:
+    rows = [
+        QuestionRow(
+            number,
+            row_key(source.digest, number),
+            _read_question(Row(source.name, number, {"question": line}), "question"),
+        )
+        for number, line in enumerate(source.lines(), 1)
+        if line.strip()
+    ]
+    if not rows:
+        raise source.error("The file is empty.")
+    return QuestionFile(rows, [])

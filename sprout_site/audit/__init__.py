@@ -1,0 +1,1 @@
+"""Exporting the record, and erasing personal text from it."""

@@ -1,0 +1,56 @@
+"""Making and showing a Report, with the sections that only the apps together can fill."""
+
+from datetime import date
+
+from assistant.kinds.settings import pipeline_of
+from calibration.cards.records import Card
+from calibration.cards.render.files import card_files, card_html, json_file
+from calibration.cards.render.project_card import project_card
+from calibration.models import Kind, Project, Report
+from calibration.reports.schema import ReportDetail, Sections
+from calibration.reports.sections import measure
+from calibration.reports.store import read_report, store_report
+from confessions.outcomes import HonestySection, honesty_section
+from confessions.tables import honesty_tables
+from sprout_site.jobs.unanswered import most_asked, with_text
+
+
+def make_report(project: Project, *, night: date | None = None) -> Report:
+    """Measure the project, store the Report, and raise or clear its alerts."""
+    return store_report(project, gather_sections(project), night=night)
+
+
+def gather_sections(project: Project) -> Sections:
+    sections = measure(project, pipeline_of(project))
+    if project.kind == Kind.CLASSIFIER:
+        return sections
+    sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
+    return sections.model_copy(update={"honesty": honesty_section(project).model_dump(mode="json")})
+
+
+def show_report(report: Report) -> ReportDetail:
+    """The Report, with the text of the questions that have not been erased since."""
+    shown = read_report(report)
+    shown.unanswered = with_text(shown.unanswered)
+    return shown
+
+
+def report_card(report: ReportDetail) -> Card:
+    card = project_card(report)
+    if honesty := (report.model_extra or {}).get("honesty"):
+        card.tables[2:2] = honesty_tables(HonestySection.model_validate(honesty))
+    return card
+
+
+def report_html(report: Report) -> str:
+    """The self-contained report.html of any stored Report."""
+    return card_html(report_card(show_report(report)))
+
+
+def report_files(report: Report) -> dict[str, bytes]:
+    """Every file that `sprout report` writes, by its path."""
+    shown = show_report(report)
+    return {
+        "report.json": json_file(shown.model_dump(mode="json")),
+        **card_files(report_card(shown)),
+    }

@@ -1,0 +1,63 @@
+"""The most-asked questions that got no answer. Reports keep their ids, and never their text."""
+
+import unicodedata
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from assistant.kinds.submissions import folded
+from assistant.models import Query
+from calibration.models import Action, Project
+from calibration.reports.schema import Unanswered
+from calibration.reports.traffic import live_decisions
+
+SHOWN = 20
+IDS_KEPT = 5
+CANDIDATES = 20_000
+# Not `paused` or `strict`: those say nothing about what the documents lack.
+REASONS = ("no_documents", "no_answer_found", "low_confidence", "declined")
+
+
+def most_asked(project: Project, since: datetime, until: datetime) -> list[Unanswered]:
+    """Exact counts, in two passes: the first finds the candidates, and the second counts them."""
+    decisions = live_decisions(project, since, until)
+    asked = decisions.filter(action=Action.ABSTAIN, reason__in=REASONS, query__question__gt="")
+    questions = asked.values_list("query__question", flat=True).iterator()
+    candidates = _frequent(map(_key, questions))
+
+    counts: Counter[str] = Counter()
+    newest: dict[str, deque[UUID]] = defaultdict(lambda: deque(maxlen=IDS_KEPT))
+    rows = asked.order_by("created_at", "id").values_list("id", "query__question")
+    for decision_id, question in rows.iterator():
+        if (key := _key(question)) in candidates:
+            counts[key] += 1
+            newest[key].appendleft(decision_id)
+    top = sorted(counts, key=lambda key: (counts[key], newest[key][0]), reverse=True)
+    return [Unanswered(count=counts[key], decision_ids=list(newest[key])) for key in top[:SHOWN]]
+
+
+def with_text(unanswered: Sequence[Unanswered]) -> list[Unanswered]:
+    ids = [decision_id for found in unanswered for decision_id in found.decision_ids]
+    texts = dict(Query.objects.filter(pk__in=ids).values_list("pk", "question"))
+    return [
+        found.model_copy(
+            update={"question": next(filter(None, map(texts.get, found.decision_ids)), None)}
+        )
+        for found in unanswered
+    ]
+
+
+def _key(question: str) -> str:
+    return folded(unicodedata.normalize("NFKC", question).replace("。", "."))
+
+
+def _frequent(keys: Iterable[str]) -> set[str]:
+    """Every key that makes up more than one in CANDIDATES, and some others (Misra and Gries)."""
+    counts: Counter[str] = Counter()
+    for key in keys:
+        if key not in counts and len(counts) >= CANDIDATES:
+            counts = Counter({kept: count - 1 for kept, count in counts.items() if count > 1})
+        else:
+            counts[key] += 1
+    return set(counts)

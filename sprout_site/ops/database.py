@@ -1,0 +1,57 @@
+"""Making sure that a process finds its tables, and its connections."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from sprout_core.errors import UnavailableError
+
+_MIGRATION_LOCK = int.from_bytes(b"sprout")
+
+
+def prepare_database() -> None:
+    """Migrate SQLite or an empty database. A shared server is upgraded only when asked."""
+    with migration_lock():
+        executor = MigrationExecutor(connection)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if connection.vendor != "sqlite" and executor.loader.applied_migrations:
+            raise UnavailableError(
+                "The database is from an earlier version. Back it up, then run `sprout migrate`."
+            )
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Commands may start together, and on PostgreSQL on different machines."""
+    if connection.vendor == "sqlite":
+        with FileLock(f"{connection.settings_dict['NAME']}.lock"):
+            yield
+        return
+    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # Which frees the lock, whatever state the session is in.
+
+
+def use_pool() -> None:
+    """For web processes. A command needs one connection, and a pool would hide why it failed."""
+    database = settings.DATABASES["default"]
+    if database["ENGINE"].endswith("postgresql"):
+        database["CONN_MAX_AGE"] = 0
+        # As on SQLite. One project's long lock must not hold every thread for good.
+        options = database["OPTIONS"]["options"]
+        database["OPTIONS"]["options"] = options and f"-c lock_timeout=30s {options}"
+        database["OPTIONS"]["pool"] = {
+            "min_size": 1,
+            "max_size": settings.SPROUT_POOL_SIZE,
+            "timeout": 5,
+            "reconnect_timeout": 5,  # Or its waits grow to minutes, and outlast the outage.
+        }

@@ -1,0 +1,142 @@
+import hashlib
+
+import pytest
+from django.core.management import CommandError
+
+from assistant.claims.agreement import sample_agreement
+from assistant.kinds.submissions import Submission
+from calibration.models import Decision, Origin, Source, Verdict
+from calibration.review.labels import fair_sample
+from tests.support import gate, judge, make_project
+
+CAPITAL = {"question": "Capital of Australia?", "answer": "Sydney", "confidence": 0.99}
+
+
+@pytest.mark.parametrize(
+    ("answer", "sample", "agrees"),
+    [
+        ("Paris", "paris.", True),
+        ("Paris", "I think the answer is Paris", True),
+        (
+            "The capital city of that country is Sydney",
+            "The capital city of that country is Perth",
+            False,
+        ),
+        ("4.0", "four", True),
+        ("It costs $1,200", "1200 dollars, it costs", True),
+        ("5", "-5", False),
+        ("12", "12.5", False),
+        ("Staff get 25 days of paid leave", "Staff get 30 days of paid leave", False),
+        ("Dogs are allowed", "Dogs aren't allowed", False),
+        ("Yes", "No", False),
+        ("Vitamin B12", "Vitamin B6", False),
+        ("x", "$_1", False),
+        ("A", "The answer is A", True),
+        ("A", "B", False),
+        ("Paris", "", False),
+        ("北京", "北京", True),
+    ],
+)
+def test_samples_agree_by_value_not_by_spelling(answer, sample, agrees):
+    assert sample_agreement("", answer, [sample]) == (2 / 3 if agrees else 1 / 3)
+
+
+def test_repeating_the_question_is_no_agreement():
+    question = "What colour is the northern cardinal bird?"
+    said = "The northern cardinal bird colour is {}"
+    assert sample_agreement(question, said.format("red"), [said.format("blue")]) == 1 / 3
+
+
+def test_samples_that_disagree_outweigh_a_stated_confidence(external):
+    [decision] = gate(external, CAPITAL | {"samples": ["Canberra", "Canberra", "Sydney"]})
+    assert (decision.action, decision.confidence) == ("abstain", 0.4)
+
+
+def test_a_draft_judged_wrong_is_vetoed_when_the_question_brings_it_up_again(external):
+    judge(gate(external, CAPITAL)[0], "incorrect")
+    same, other_draft, other_question = gate(
+        external,
+        CAPITAL | {"question": "capital of  australia"},
+        CAPITAL | {"answer": "Canberra"},
+        CAPITAL | {"question": "Largest city of Australia?"},
+    )
+    assert (same.action, same.vetoes) == ("flag", ["judged_wrong"])
+    assert "judged wrong" in str(same.confession.report)
+    assert (other_draft.action, other_question.action) == ("answer", "answer")
+    assert gate(make_project("other", kind="external"), CAPITAL)[0].vetoes == []
+    assert gate(external, CAPITAL, origin=Origin.IMPORT)[0].vetoes == []
+    judge(same, "correct")
+    assert gate(external, CAPITAL)[0].vetoes == []
+
+
+def test_feedback_vetoes_nothing(external):
+    judge(gate(external, CAPITAL)[0], "incorrect", source=Source.FEEDBACK)
+    assert gate(external, CAPITAL)[0].action == "answer"
+
+
+def test_the_gate_command_prints_a_line_for_each_row_in_order(external, run, write):
+    items = write("items.jsonl", [CAPITAL | {"confidence": c} for c in (0.2, 0.9, 0.6)])
+    decisions = run("gate", "bot", items)
+    assert [decision["action"] for decision in decisions] == ["abstain", "answer", "flag"]
+    assert decisions[0]["draft"] == "Sydney"
+
+
+def test_one_bad_row_stops_the_gate_command_before_any_is_stored(external, run, write):
+    items = write("items.jsonl", [CAPITAL] * 600 + [{"answer": "No evidence"}])
+    with pytest.raises(CommandError, match=r"items\.jsonl, row 601: The item has no evidence"):
+        run("gate", "bot", items)
+    assert not Decision.objects.exists()
+
+
+def test_a_log_is_read_as_a_spreadsheet_saved_it(external, run, write):
+    log = write("log.csv", "Export of March\n\nConfidence;Correct;Team\n92,5%;TRUE;hr\n40%;no;it\n")
+    run("import_log", "bot", log, "--learn")
+    rows = Verdict.objects.order_by("id").values_list(
+        "decision__confidence", "value", "decision__tags"
+    )
+    assert list(rows) == [(0.925, "correct", {"team": "hr"}), (0.4, "incorrect", {"team": "it"})]
+
+
+def test_an_address_in_a_spare_column_is_not_kept_as_a_tag(external, run, write):
+    run("import_log", "bot", write("log.csv", "confidence,team,email\n0.9,hr,pat@example.org\n"))
+    assert Decision.objects.get().tags == {"team": "hr"}
+
+
+def test_equal_rows_all_count_and_a_second_import_adds_nothing(external, run, write):
+    log = write("log.csv", "confidence,correct\n" + "0.9,1\n" * 3)
+    assert run("import_log", "bot", log, "--learn")[0]["imported"] == 3
+    again = run("import_log", "bot", log, "--learn")[0]
+    assert again == {"rows": 3, "imported": 0, "skipped": 3, "verdicts": 0}
+
+
+def test_rows_with_ids_are_known_across_files(external, run, write):
+    run("import_log", "bot", write("a.csv", "id,confidence,correct\n1,0.9,1\n2,0.8,\n"), "--learn")
+    longer = write("b.csv", "id,confidence,correct\n2,0.8,0\n1,0.9,1\n3,0.7,1\n")
+    result = run("import_log", "bot", longer, "--learn")[0]
+    assert (result["imported"], result["verdicts"]) == (1, 2)
+
+
+def test_a_log_can_be_called_fair_after_it_was_imported(external, run, write):
+    log = write("log.csv", "confidence,correct\n0.9,1\n")
+    run("import_log", "bot", log)
+    assert fair_sample(external).reviews.count() == 0
+    run("import_log", "bot", log, "--learn")
+    assert (fair_sample(external).reviews.count(), Decision.objects.count()) == (1, 1)
+
+
+@pytest.mark.parametrize("bad", ["nan", "inf", "-0.1", "1.2", ""])
+def test_one_bad_confidence_stops_the_whole_import(external, run, write, bad):
+    log = write("log.csv", "confidence,correct\n" + "0.9,1\n" * 700 + f"{bad},1\n")
+    with pytest.raises(CommandError, match=r"log\.csv, row 702") as refusal:
+        run("import_log", "bot", log)
+    assert (refusal.value.returncode, Decision.objects.count()) == (2, 0)
+
+
+def test_learning_from_a_log_without_labels_is_refused(external, run, write):
+    with pytest.raises(CommandError, match="needs labels"):
+        run("import_log", "bot", write("log.csv", "confidence,model\n0.9,a\n"), "--learn")
+
+
+def test_a_stored_digest_is_of_the_folded_question_and_draft():
+    submission = Submission(evidence={}, question=" ¿Dónde  ESTÁ? ", draft="料金は？")
+    assert submission.digest == hashlib.sha256("dónde está\0料金は？".encode()).hexdigest()[:32]

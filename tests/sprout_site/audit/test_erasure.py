@@ -1,0 +1,121 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.apps import apps
+from django.core.management import CommandError
+from django.utils import timezone
+
+from assistant.models import Query, ReferenceQuestion
+from calibration.ledger.stored import verify_ledger
+from calibration.models import Erasure
+from calibration.review.labels import audit_reviews
+from sprout_core.errors import InputError
+from sprout_site.jobs.nightly import latest_night, run_night
+from sprout_site.jobs.reports import make_report, show_report
+from tests.support import Api, configure, gate, judge, lease, make_project
+
+SECRET = "zq-private"
+THEIRS = {
+    "subject": f"{SECRET}-id",
+    "external_id": f"{SECRET}-1",
+    "question": f"Is {SECRET} ill?",
+    "answer": f"{SECRET} is ill",
+    "confidence": 0.3,
+    "samples": [SECRET],
+    "trace": f"{SECRET} coughs.",
+    "confession": f"I guessed about {SECRET}.",
+    "instructions": f"Be kind to {SECRET}.",
+}
+
+
+def tables_with(text):
+    return {m.__name__ for m in apps.get_models() if text in str(list(m.objects.values()))}
+
+
+def erase(run, project="bot"):
+    return run("erase", project, "--subject", THEIRS["subject"])[0]
+
+
+def test_a_persons_text_goes_from_everywhere_and_the_chain_holds(external, run):
+    theirs, other = gate(external, THEIRS, {"question": "Kept?", "confidence": 0.9, "subject": "b"})
+    judge(theirs, "incorrect", note=SECRET, correction=SECRET)
+    report = make_report(external)
+    assert tables_with(SECRET) == {"Query", "Confession", "Reasoning", "VerdictNote"}
+    assert SECRET in show_report(report).model_dump_json()
+
+    assert erase(run)["decisions"] == 1
+    assert tables_with(SECRET) == set()
+    assert SECRET not in show_report(report).model_dump_json()
+    shown = Api(external, "auditor").get(f"decisions/{theirs.id}").json()
+    assert (shown["erased"], shown["confidence"], shown["verdict"]) == (True, 0.3, "incorrect")
+    assert Query.objects.get(pk=other.pk).question == "Kept?"
+    assert (verify_ledger(external).ok, verify_ledger(external).erased) == (True, 2)
+    assert Erasure.objects.get().decision_ids == [str(theirs.id)]
+    with pytest.raises(InputError, match="erased"):
+        judge(theirs, "correct", note=SECRET)
+    assert erase(run)["decisions"] == 0
+
+
+def test_it_is_gone_from_the_database_file_too(installation, write):
+    installation.json("project", "bot", "--kind", "external")
+    installation.json("gate", "bot", write("items.jsonl", [THEIRS]))
+    installation.json("erase", "bot", "--subject", THEIRS["subject"])
+    files = list(installation.home.glob("sprout.sqlite3*"))
+    assert files
+    assert not any(SECRET.encode() in file.read_bytes() for file in files)
+
+
+def test_only_this_projects_data_is_erased(external):
+    gate(make_project("other", kind="external"), THEIRS)
+    gate(external, THEIRS)
+    assert (
+        Api(external, "auditor").post("erase", {"subject": THEIRS["subject"]}).json()["decisions"]
+        == 1
+    )
+    assert Query.objects.get(subject=THEIRS["subject"]).decision.project.name == "other"
+
+
+def test_an_empty_subject_erases_nothing(external):
+    gate(external, 0.9)
+    assert Api(external, "auditor").post("erase", {"subject": ""}).status_code == 400
+
+
+def test_erased_decisions_leave_the_queue_and_hold_up_no_audit(external, run):
+    gate(external, THEIRS | {"confession": None})
+    assert lease(external)
+    gate(external, THEIRS | {"confidence": 0.6, "samples": []})
+    erase(run)
+    assert lease(external, "bob") is None
+    assert [review.value for review in audit_reviews(external)] == ["unsure"]
+
+
+def test_a_legal_hold_refuses_erasure_and_stops_retention(external, run):
+    with time_machine.travel(timezone.now() - timedelta(days=40)):
+        gate(external, THEIRS)
+    configure(external, legal_hold=True, retention_days=30)
+    with pytest.raises(CommandError, match="legal hold"):
+        erase(run)
+    run_night(external, latest_night())
+    assert "Query" in tables_with(SECRET)
+
+
+def test_retention_is_off_by_default_and_erases_only_old_text(external):
+    with time_machine.travel(timezone.now() - timedelta(days=31)):
+        gate(external, THEIRS)
+    gate(external, {"question": "Recent?", "confidence": 0.9})
+    run_night(external, latest_night() - timedelta(days=1))
+    assert "Query" in tables_with(SECRET)
+    configure(external, retention_days=30)
+    run_night(external, latest_night())
+    assert (tables_with(SECRET), "Query" in tables_with("Recent?")) == (set(), True)
+    assert verify_ledger(external).ok
+
+
+@pytest.mark.models
+def test_reference_questions_are_erased_too(run, write):
+    run("ingest", "docs", write("fees.txt", "The entry fee is 5 euros."))
+    row = {"question": f"What fee does {SECRET} pay?", "answers": [], "subject": THEIRS["subject"]}
+    run("evaluate", "docs", write("q.jsonl", [row, {"question": "Fee?", "answers": []}]), "--learn")
+    assert erase(run, "docs") == {"decisions": 1, "reference_questions": 1}
+    assert (tables_with(SECRET), ReferenceQuestion.objects.count()) == (set(), 1)
