@@ -11,11 +11,11 @@ from assistant.answers.records import Draft
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
 from assistant.answers.short import write_draft
 from assistant.documents.formats import read_document
-from assistant.evaluation.grading import is_right
 from assistant.search.index import MemoryIndex
 from assistant.search.passages import index_passages
 from assistant.search.records import Passage
 from benchmarks.common import CACHE, dataset, read_jsonl
+from benchmarks.short_grading import is_right_by_f1
 
 SETS = ("squad2", "clapnq", "covidqa")
 DEFAULTS = PipelineSettings()
@@ -98,7 +98,7 @@ def graded(row: dict[str, Any], draft: Draft) -> Result:
         id=row["id"],
         doc=row.get("doc", ""),
         evidence=draft.evidence,
-        correct=is_right(draft.text, quote, row["answers"], row.get("evidence", [])),
+        correct=is_right_by_f1(draft.text, quote, row["answers"], row.get("evidence", [])),
         vetoes=list(draft.vetoes),
         has_draft=draft.text is not None,
         answerable=bool(row["answers"]),

@@ -6,9 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from assistant.evaluation.grading import is_right
 from benchmarks.claims_data import Example
 from benchmarks.common import dataset, read_jsonl
+from benchmarks.short_grading import is_right_by_f1
 
 PARAGRAPHS = 150
 
@@ -66,7 +66,7 @@ def squad_examples() -> list[Example]:
         row = chance.choice(asked[doc, place])
         right = row["answers"][0]
         others = [other["answers"][0] for other in asked[doc, place]]
-        wrong = [other for other in others if not is_right(other, None, row["answers"], [])]
+        wrong = [other for other in others if not is_right_by_f1(other, None, row["answers"], [])]
         if wrong:
             alike = min(wrong, key=lambda other: _has_digit(other) != _has_digit(right))
             examples += [

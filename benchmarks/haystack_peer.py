@@ -15,12 +15,12 @@ from tqdm import tqdm
 
 from assistant.decisions.ask import ask
 from assistant.documents.ingest import find_files, ingest
-from assistant.evaluation.grading import is_right
 from assistant.kinds.projects import save_project
 from assistant.kinds.requests import AskRequest
 from assistant.models import Passage
 from benchmarks.answering_runs import questions, results
 from benchmarks.common import CACHE, against, dataset, print_table, read_jsonl
+from benchmarks.short_grading import is_right_by_f1
 from calibration.ledger.digests import to_json
 from calibration.models import Project
 
@@ -87,7 +87,9 @@ def peer_right(peer: Peer, rows: list[dict[str, Any]]) -> np.ndarray:
         for row in tqdm(missing, "Haystack", disable=None):
             drafts[row["id"]] = peer(row["question"])
             cache.write(to_json({"id": row["id"], "draft": drafts[row["id"]]}) + "\n")
-    return np.array([is_right(drafts.get(row["id"]), None, row["answers"], []) for row in rows])
+    return np.array(
+        [is_right_by_f1(drafts.get(row["id"]), None, row["answers"], []) for row in rows]
+    )
 
 
 def cpu_seconds(askers: list[Callable[[str], object]], asked: list[str]) -> np.ndarray:

@@ -21,10 +21,10 @@ from tqdm import tqdm
 from assistant.decisions.ask import ask
 from assistant.decisions.responses import show_decision
 from assistant.documents.ingest import find_files, ingest
-from assistant.evaluation.grading import is_right
 from assistant.kinds.projects import save_project
 from assistant.kinds.requests import AskRequest
 from benchmarks.common import CACHE, print_table, read_jsonl
+from benchmarks.short_grading import is_right_by_f1
 from calibration.models import Action
 from sprout_site.demo import HANDBOOK, QUESTIONS
 
@@ -75,7 +75,7 @@ def main() -> None:
             )
             shown = decision.model_dump(include={"question", "draft", "action", "confidence"})
             quote = decision.citations[0].quote if decision.citations else None
-            right = is_right(shown["draft"], quote, row["answers"], row.get("evidence", []))
+            right = is_right_by_f1(shown["draft"], quote, row["answers"], row.get("evidence", []))
             results.append((decision, right))
             print(right, shown, file=sys.stderr)
     print_table(

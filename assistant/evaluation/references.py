@@ -42,6 +42,7 @@ def reference_from_row(project: Project, path: Path, row: QuestionRow) -> Refere
         request=request.model_dump(exclude_defaults=True),
         answers=row.answers,
         evidence=row.evidence,
+        facts=row.facts,
     )
 
 
@@ -103,9 +104,10 @@ def _store(
     queries = record(project, settings, submissions, origin=Origin.EVALUATION)
     for reference, query in zip(references, queries, strict=True):
         quote = query.citations[0]["quote"] if query.citations else None
-        right = is_right(query.draft, quote, reference.answers, reference.evidence)
+        right = is_right(query.draft, quote, reference.answers, reference.evidence, reference.facts)
         learned = query.decision.key is not None and query.decision.has_draft
-        graded.append(Graded(query.decision, bool(reference.answers), right, learned))
+        answerable = bool(reference.answers or reference.facts)
+        graded.append(Graded(query.decision, answerable, right, learned))
         if learned:
             labels.setdefault(reference.source, []).append((query.decision, right, ""))
     for source, found in labels.items():

@@ -5,6 +5,7 @@ the file and the row.
 """
 
 import ast
+import json
 import math
 import re
 import warnings
@@ -28,6 +29,9 @@ _GROUPED_BY_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _GROUPED_BY_SPACE = re.compile(r"[+-]?[1-9]\d{0,2}(?:[\s'’]\d{3})+(?:[.,]\d+)?")
 _PLAIN_SIGNS = str.maketrans("−－．，", "--.,")
 _OPENS_STRUCTURE = re.compile(r"""[\[{]\s*["'“‘{]""")
+_OPENS_NESTED = re.compile(r"""\s*[\[{]\s*(?:["'“‘{\[\]]|[\d.]+\s*(?:,|]\s*$))""")
+# NumPy leaves out the commas, and Python would join such strings into one.
+_JOINED_STRINGS = re.compile(r"""["']\s+["']""")
 
 
 def is_blank(value: Any) -> bool:
@@ -86,6 +90,31 @@ def parse_strings(value: Any) -> list[str]:
     return [parse_text(member) for member in members]
 
 
+def parse_nested(value: Any) -> list[Any]:
+    """A list that may hold lists or objects, as JSON or pandas writes it. Else one item or none."""
+    if isinstance(value, str) and _OPENS_NESTED.match(value):
+        try:
+            value = parse_json(value)
+        except MalformedJSONError as error:
+            if (value := _nested_literal(value.strip())) is None:
+                raise InputError(f"starts like JSON but cannot be read. {error}") from None
+        except InputError as error:
+            raise type(error)(f"cannot be read. {error}") from None
+    if is_blank(value):
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _nested_literal(text: str) -> Any:
+    if _JOINED_STRINGS.search(text):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse_json(json.dumps(ast.literal_eval(text)))
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return None
+
+
 def parse_structure(value: Any, kind: type[list[Any]] | type[dict[str, Any]]) -> Any:
     """The list or object written in a cell, or else the cell as it is."""
     if not isinstance(value, str):
@@ -108,8 +137,7 @@ def parse_structure(value: Any, kind: type[list[Any]] | type[dict[str, Any]]) ->
 
 def _python_literal(text: str) -> Any:
     """A flat list or dictionary as pandas writes it into a cell, or None."""
-    # NumPy leaves out the commas, and Python would join such strings into one.
-    if re.search(r"""["']\s+["']""", text):
+    if _JOINED_STRINGS.search(text):
         return None
     try:
         with warnings.catch_warnings(action="ignore"):

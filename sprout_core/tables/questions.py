@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_core.tables import delimited, objects, workbook
-from sprout_core.tables.cells import parse_strings, parse_text
+from sprout_core.tables.cells import is_blank, parse_nested, parse_strings, parse_text, shown
 from sprout_core.tables.header import count_expected, first_records
 from sprout_core.tables.identity import Keys, Tags, parse_name, row_key
 from sprout_core.tables.source import Source
@@ -24,6 +25,8 @@ class QuestionRow:
     answers: list[str] = field(default_factory=list)
     """Reference answers. Empty means that the documents do not say, if answers were required."""
     evidence: list[str] = field(default_factory=list)
+    facts: list[list[str]] = field(default_factory=list)
+    """What a right draft must hold: one phrase of each group."""
     history: list[dict[str, Any]] = field(default_factory=list)
     tags: dict[str, str] = field(default_factory=dict)
     language: str | None = None
@@ -46,15 +49,17 @@ def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
         return _read_plain_list(source)
     table = open_table(source, (*_QUESTION, *_ANSWERS))
     question = table.find(*_QUESTION) or table.require("question")
-    if need_answers:
+    facts, history = table.find("facts"), table.find("history")
+    if need_answers and not facts:
         table.require(*_ANSWERS)
     answer_columns = [column for name in _ANSWERS if (column := table.find(name))]
     evidence, language, subject = map(table.find, ("evidence", "language", "subject"))
-    keys, tags = Keys(table), Tags(table, [question, *answer_columns, evidence, language, subject])
+    used = [question, *answer_columns, evidence, facts, history, language, subject]
+    keys, tags = Keys(table), Tags(table, used)
     rows = []
     for row in table:
         answers = next((column for column in answer_columns if column in row.values), None)
-        if need_answers and answers is None:
+        if need_answers and answers is None and row.values.get(facts or "") is None:
             raise row.error('answers is missing. Write "answers": [] if the documents do not say.')
         key, external_id = keys.read(row)
         rows.append(
@@ -64,6 +69,8 @@ def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
                 question=_read_question(row, question),
                 answers=_read_texts(row, answers),
                 evidence=_read_texts(row, evidence),
+                facts=row.read(facts, _parse_facts),
+                history=row.read(history, _parse_history),
                 tags=tags.read(row),
                 language=row.read(language, parse_name),
                 subject=row.read(subject, parse_name),
@@ -84,6 +91,25 @@ def _read_question(row: Row, column: str) -> str:
 
 def _read_texts(row: Row, column: str | None) -> list[str]:
     return [text.strip() for text in row.read(column, parse_strings) if text.strip()]
+
+
+def _parse_facts(value: Any) -> list[list[str]]:
+    """A phrase that stands alone is a group of one."""
+    groups = [group if isinstance(group, list) else [group] for group in parse_nested(value)]
+    for group in groups:
+        if not group or any(is_blank(one) or isinstance(one, list | dict) for one in group):
+            example = '[["25 days", "five weeks"], ["paid"]]'
+            raise InputError(f"must be groups of phrases, such as {example}, not {shown(value)}.")
+    return [[parse_text(phrase).strip() for phrase in group] for group in groups]
+
+
+def _parse_history(value: Any) -> list[dict[str, Any]]:
+    """Text that stands alone is an earlier question. Roles are checked with the request."""
+    turns = parse_nested(value)
+    if not all(isinstance(turn, str | dict) for turn in turns):
+        example = '[{"role": "user", "content": "Is there a bus?"}]'
+        raise InputError(f"must be a list of turns, such as {example}, not {shown(value)}.")
+    return [turn if isinstance(turn, dict) else {"role": "user", "content": turn} for turn in turns]
 
 
 def _is_plain_list(source: Source) -> bool:

@@ -24,6 +24,26 @@ def is_negated(text: str) -> bool:
     return _NEGATION.search(text.lower()) is not None
 
 
+# Stored Fits were made on `is_negated`, so the rarer negations and the idioms are kept out of it.
+_ANY_NEGATION = re.compile(
+    r"(?P<idiom>\b(?:not (?:only|just)|or not|no matter|with or without|no\.? ?\d"
+    r"|not? (?:more|less|fewer|later|earlier|longer) than)\b)"
+    rf"|{_NEGATION.pattern}|\b(?:none|nobody|nothing|nowhere|without|unable|banned|disallowed"
+    r"|nicht|kein(?:e[mnrs]?)?|nunca|jamais|pas)\b",
+    re.IGNORECASE,
+)
+
+
+def find_negations(text: str) -> list[tuple[int, int]]:
+    """The spans of the words that deny something, which "not only" and its like do not."""
+    return [match.span() for match in _ANY_NEGATION.finditer(text) if not match["idiom"]]
+
+
+def has_auxiliary(text: str) -> bool:
+    """Whether it holds a verb such as "is" or "may", as a statement does and a name does not."""
+    return re.search(rf"\b{_AUXILIARY}\b", text) is not None
+
+
 def kind_of(question: str) -> Kind:
     """Only a `fact` is answered with a span; the others need a whole sentence."""
     text = _REQUEST.sub("", " ".join(question.lower().split()))

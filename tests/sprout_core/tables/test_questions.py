@@ -1,3 +1,7 @@
+import csv
+import json
+
+import openpyxl
 import pytest
 
 from sprout_core.errors import InputError, LimitError
@@ -44,3 +48,69 @@ def test_a_text_file_holds_one_question_a_line(write, header):
 def test_a_long_question_names_its_row_and_the_limit(write):
     with pytest.raises(LimitError, match=r"row 3.*SPROUT_MAX_QUESTION_CHARS"):
         read_questions(write(f"question\n{'a' * 2000}\n{'a' * 2001}"), need_answers=False)
+
+
+FACTS = [["25 days", "five weeks"], ["staff's"]]
+HISTORY = [{"role": "user", "content": "Leave?"}, {"role": "assistant", "content": 'Yes,\n"paid".'}]
+
+
+@pytest.mark.parametrize("name", ["q.jsonl", "q.json", "q.csv", "q.tsv", "q.xlsx"])
+@pytest.mark.parametrize("spell", [json.dumps, repr])
+def test_facts_and_history_are_read_in_every_format(tmp_path, name, spell):
+    path = tmp_path / name
+    grid = [["Question", "Facts", "History"], ["How long?", spell(FACTS), spell(HISTORY)]]
+    row = {"question": "How long?", "facts": FACTS, "history": HISTORY}
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for cells in grid:
+            book.active.append(cells)
+        book.save(path)
+    elif path.suffix.startswith(".json"):
+        path.write_text(json.dumps([row] if path.suffix == ".json" else row))
+    else:
+        with path.open("w", newline="") as file:
+            csv.writer(file, delimiter="," if path.suffix == ".csv" else "\t").writerows(grid)
+    (read,) = read_questions(path, need_answers=True).rows
+    assert (read.facts, read.history, read.tags) == (FACTS, HISTORY, {})
+
+
+@pytest.mark.parametrize(
+    ("cell", "facts"),
+    [
+        ("", []),
+        ("[]", []),
+        (" 25 days ", [["25 days"]]),
+        (25, [["25"]]),
+        ("[25]", [["25"]]),
+        ('["a", ["b", 5]]', [["a"], ["b", "5"]]),
+        ("[tool] section", [["[tool] section"]]),
+    ],
+)
+def test_a_phrase_on_its_own_is_a_group_of_one(write, cell, facts):
+    path = write(json.dumps({"question": "Fee?", "facts": cell}))
+    assert read_questions(path, need_answers=True).rows[0].facts == facts
+
+
+def test_plain_history_is_an_earlier_question_and_never_a_tag(write):
+    rows = read_questions(write("question,history\nWhen?,A bus?\nFee?,"), need_answers=False).rows
+    assert [row.history for row in rows] == [[{"role": "user", "content": "A bus?"}], []]
+    assert rows[0].tags == {}
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"facts": [[]]}, "facts must be groups of phrases"),
+        ({"facts": [["a", " "]]}, "facts must be groups of phrases"),
+        ({"facts": [[["a"]]]}, "facts must be groups of phrases"),
+        ({"facts": {"a": "b"}}, "facts must be groups of phrases"),
+        ({"facts": '[["a"], ["b"'}, "facts starts like JSON"),
+        ({"facts": "[['a' 'b']]"}, "facts starts like JSON"),
+        ({"facts": None}, "answers is missing"),
+        ({"answers": [], "history": [["user", "Hi"]]}, "history must be a list of turns"),
+        ({"answers": [], "history": '[{"role": "user"'}, "history starts like JSON"),
+    ],
+)
+def test_malformed_facts_and_history_are_refused(write, fields, message):
+    with pytest.raises(InputError, match=f"row 1: {message}"):
+        read_questions(write(json.dumps({"question": "Fee?"} | fields)), need_answers=True)

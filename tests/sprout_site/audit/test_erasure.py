@@ -6,6 +6,8 @@ from django.apps import apps
 from django.core.management import CommandError
 from django.utils import timezone
 
+from assistant.kinds.requests import Turn
+from assistant.kinds.submissions import Place
 from assistant.models import Query, ReferenceQuestion
 from calibration.ledger.stored import verify_ledger
 from calibration.models import Erasure
@@ -13,7 +15,7 @@ from calibration.review.labels import audit_reviews
 from sprout_core.errors import InputError
 from sprout_site.jobs.nightly import latest_night, run_night
 from sprout_site.jobs.reports import make_report, show_report
-from tests.support import Api, configure, gate, judge, lease, make_project
+from tests.support import Api, configure, gate, judge, lease, make_project, submit
 
 SECRET = "zq-private"
 THEIRS = {
@@ -55,6 +57,18 @@ def test_a_persons_text_goes_from_everywhere_and_the_chain_holds(external, run):
     with pytest.raises(InputError, match="erased"):
         judge(theirs, "correct", note=SECRET)
     assert erase(run)["decisions"] == 0
+
+
+def test_history_highlight_and_related_sections_are_erased(documents, run):
+    history = [Turn(role="user", content=f"I am {SECRET}.")]
+    related = [Place(document="a.md", version=1, page=None, start=0, end=1, headings=(SECRET,))]
+    texts = {"history": history, "highlight": SECRET, "related": related}
+    submit(documents, [{}], subject=THEIRS["subject"], **texts)
+    assert all(SECRET in str(text) for text in Query.objects.values_list(*texts).get())
+
+    erase(run, "handbook")
+    assert Query.objects.values_list(*texts).get() == ([], "", [])
+    assert (tables_with(SECRET), verify_ledger(documents).ok) == (set(), True)
 
 
 def test_it_is_gone_from_the_database_file_too(installation, write):
@@ -116,6 +130,8 @@ def test_retention_is_off_by_default_and_erases_only_old_text(external):
 def test_reference_questions_are_erased_too(run, write):
     run("ingest", "docs", write("fees.txt", "The entry fee is 5 euros."))
     row = {"question": f"What fee does {SECRET} pay?", "answers": [], "subject": THEIRS["subject"]}
+    row["history"] = [{"role": "user", "content": f"I am {SECRET}."}]
     run("evaluate", "docs", write("q.jsonl", [row, {"question": "Fee?", "answers": []}]), "--learn")
+    assert Query.objects.get(subject=THEIRS["subject"]).history == row["history"]
     assert erase(run, "docs") == {"decisions": 1, "reference_questions": 1}
     assert (tables_with(SECRET), ReferenceQuestion.objects.count()) == (set(), 1)
