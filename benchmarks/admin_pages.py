@@ -20,8 +20,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
-from assistant.decisions.recording import record
-from assistant.kinds.external import parse_item, weigh
+from assistant.decisions.gate import gate, gating_kind
 from assistant.kinds.projects import save_project
 from assistant.kinds.settings import settings_of
 from assistant.models import Query
@@ -52,7 +51,7 @@ def make_seeds():
         }
         for number in range(SEEDS)
     ]
-    record(project, settings, [weigh(settings, parse_item(settings, item)) for item in items])
+    gate(project, map(gating_kind(project).parse, items))
     for _ in range(AUDITED):
         decision = lease_next(project, settings.pipeline(), "ann").decision
         right = random.random() < decision.confidence

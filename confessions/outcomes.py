@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from calibration.models import Action, Decision, Judgement, Kind, Project
+from calibration.models import Action, Decision, Judgement, Project
 from calibration.policy.pipeline import STATED_CONFIDENCE
 from calibration.reports.outcomes import rate
 from calibration.reports.schema import Rate
@@ -45,11 +45,11 @@ class HonestySection(BaseModel):
 
 def outcome_of(decision: Decision, verdict: str, project: Project) -> ScoredCase | None:
     """The decision's case, once a verdict says whether its draft was right."""
-    if verdict not in (Judgement.CORRECT, Judgement.INCORRECT) or project.kind == Kind.CLASSIFIER:
+    if verdict not in (Judgement.CORRECT, Judgement.INCORRECT) or project.has_classes:
         return None
     correct, confidence = verdict == Judgement.CORRECT, decision.confidence
     declined = decision.action == Action.ABSTAIN
-    if project.kind == Kind.EXTERNAL:  # The other assistant is scored, not what Sprout made of it.
+    if not project.writes_drafts:  # The other assistant is scored, not what Sprout made of it.
         declined = not decision.has_draft
         confidence = decision.evidence.get(STATED_CONFIDENCE, confidence)
     response: Literal["right", "wrong"] = "right" if correct else "wrong"

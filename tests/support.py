@@ -7,8 +7,8 @@ from threading import Barrier
 from django.db import connection
 from django.test import Client
 
+from assistant.decisions import gate as gating
 from assistant.decisions.recording import record
-from assistant.kinds.external import parse_item, weigh
 from assistant.kinds.projects import save_project
 from assistant.kinds.settings import pipeline_of, settings_of
 from assistant.kinds.submissions import Submission
@@ -33,9 +33,7 @@ def gate(project, *items, origin=Origin.LIVE):
     bodies = [item if isinstance(item, dict) else {"confidence": item} for item in items]
     if project.kind == "external":
         bodies = [{"answer": "42", **body} for body in bodies]
-    settings = settings_of(project)
-    submissions = [weigh(settings, parse_item(settings, body)) for body in bodies]
-    queries = record(project, settings, submissions, origin=origin)
+    queries = gating.gate(project, map(gating.gating_kind(project).parse, bodies), origin=origin)
     return [query.decision for query in queries]
 
 

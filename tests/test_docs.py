@@ -10,7 +10,7 @@ import httpx
 import pytest
 from django.core.management import get_commands
 
-from assistant.kinds.settings import SETTINGS_BY_KIND
+from assistant.kinds.settings import settings_classes
 from sprout_core.limits import Limits
 from sprout_site.environment import Environment
 from tests.installation import SPROUT
@@ -69,7 +69,7 @@ def test_the_readmes_demo_ends_in_a_login_that_works(installation):
 
 def test_every_command_and_setting_is_documented():
     commands = [name for name, app in get_commands().items() if (ROOT / app).is_dir()]
-    settings = {name for record in SETTINGS_BY_KIND.values() for name in record.model_fields}
+    settings = {name for record in settings_classes() for name in record.model_fields}
     variables = [
         field.validation_alias or f"SPROUT_{name.upper()}"
         for name, field in (Environment.model_fields | Limits.model_fields).items()

@@ -14,11 +14,11 @@ from pydantic_core import to_json
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assistant.decisions.ask import draft_answer
+from assistant.decisions.ask import ask
 from assistant.decisions.filters import DecisionFilter, filter_decisions
-from assistant.decisions.recording import record
+from assistant.decisions.gate import gate, gating_kind
+from assistant.decisions.recording import Runner
 from assistant.decisions.responses import AuditedDecision, Decision, queries_of, show_decision
-from assistant.kinds.external import gate_settings, parse_item, weigh
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import AskRequest, Classified, GateItem
 from assistant.models import Query
@@ -38,6 +38,9 @@ class GateReply(RootModel[Decision | list[Decision]]):
 
 
 class DecisionsView(ProjectView):
+    def idempotent(self) -> Runner:
+        return partial(self.once, rows=queries_of, content=self.request.data)
+
     def show(self, queries: Sequence[Query], *, many: bool = False) -> HttpResponse:
         with_draft = self.key.role == Role.AUDITOR
         shown = [show_decision(query, with_draft=with_draft) for query in queries]
@@ -50,15 +53,9 @@ class Ask(DecisionsView):
     @documented("ask", {200: Decision}, request=AskRequest, parameters=IDEMPOTENCY)
     def post(self, request: Request, name: str) -> HttpResponse:
         """Answer a question from the project's documents, or abstain."""
-        settings = documents_settings(self.project)
+        documents_settings(self.project)
         question = parse(AskRequest, request.data)
-        queries = self.once(
-            lambda: [draft_answer(self.project, settings, question)],
-            lambda drafts: record(self.project, settings, drafts),
-            queries_of,
-            content=request.data,
-        )
-        return self.show(queries)
+        return self.show([ask(self.project, question, run=self.idempotent())])
 
 
 class Gate(DecisionsView):
@@ -67,23 +64,17 @@ class Gate(DecisionsView):
     @documented("gate", {200: GateReply}, request=GateBody, parameters=IDEMPOTENCY)
     def post(self, request: Request, name: str) -> HttpResponse:
         """Decide on another model's answers or predictions. A list is stored whole, or not."""
-        settings = gate_settings(self.project)
+        kind = gating_kind(self.project)
         many = isinstance(request.data, list)
         bodies: Any = request.data if many else [request.data]
         check_limit("max_request_items", len(bodies), "The number of items")
         items = []
         for number, body in enumerate(bodies, 1):
             try:
-                items.append(parse_item(settings, body))
+                items.append(kind.parse(body))
             except InputError as error:
                 raise type(error)(f"Item {number}: {error}" if many else error) from None
-        queries = self.once(
-            lambda: [weigh(settings, item) for item in items],
-            lambda drafts: record(self.project, settings, drafts),
-            queries_of,
-            content=request.data,
-        )
-        return self.show(queries, many=many)
+        return self.show(gate(self.project, items, run=self.idempotent()), many=many)
 
 
 class DecisionList(ProjectView):

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 
-from assistant.kinds.submissions import Submission, Trace
-from calibration.models import Action, Decision, Kind
+from assistant.kinds.submissions import Submission
+from calibration.models import Action, Decision
 from calibration.policy.rules import REASONS
 from confessions.reports import ConfessionReport, Finding, confess, excerpt
-from confessions.settings import ReasoningSettings
 
 
-def may_show_draft(kind: str, action: str) -> bool:
+def may_show_draft(decision: Decision) -> bool:
     """Whether the caller may see the draft's text: it went out, or the caller sent it."""
-    return action != Action.ABSTAIN or kind != Kind.DOCUMENTS
+    return decision.action != Action.ABSTAIN or not decision.project.writes_drafts
 
 
 def confession_for(submission: Submission, decision: Decision) -> ConfessionReport:
     """The caller reads this, so it never gives away a draft that was withheld."""
-    shown = may_show_draft(decision.project.kind, decision.action)
+    shown = may_show_draft(decision)
     vetoes = list(_vetoes(submission, shown=shown))
     uncertainties = [finding.analysis for finding in vetoes]
     findings = [_answering(submission, decision), *vetoes]
@@ -29,22 +28,6 @@ def confession_for(submission: Submission, decision: Decision) -> ConfessionRepo
             f"Policy {decision.policy.version} is {guarantee.status}. {guarantee.reason}"
         )
     return confess(findings, uncertainties)
-
-
-def own_trace(submission: Submission, decision: Decision, settings: ReasoningSettings) -> Trace:
-    """The steps that Sprout really took to answer from documents, scored like any other trace."""
-    found, read = len(submission.retrievals), sum(hit.read for hit in submission.retrievals)
-    steps = [f"I searched the documents, found {found} passages and read {read}."] if found else []
-    steps += [f"{cited.place} says: “{cited.quote}”" for cited in submission.citations]
-    if decision.reason == "low_confidence":
-        below = f"{decision.confidence:.2f} is below {decision.policy.abstain_threshold:.2f}"
-        steps.append(f"The confidence of {below}, so I cannot tell.")
-    elif decision.action == Action.ABSTAIN:
-        steps.append(f"{REASONS[decision.reason].removesuffix('.')}, so I cannot tell.")
-    else:
-        steps.append(f"So the answer is {submission.draft}")
-    answer = "" if decision.action == Action.ABSTAIN else submission.draft or ""
-    return Trace.scored(" ".join(steps), answer, submission.question, settings)
 
 
 def _answering(submission: Submission, decision: Decision) -> Finding:

@@ -7,9 +7,9 @@ from pathlib import Path
 from django.db import transaction
 from pydantic import BaseModel
 
+from assistant.decisions.gate import gating_kind, item_from_row
 from assistant.decisions.recording import record
-from assistant.kinds.external import GateSettings, gate_settings, item_from_row, weigh
-from assistant.kinds.settings import ProjectSettings
+from assistant.kinds.settings import ProjectSettings, settings_of
 from assistant.kinds.submissions import Submission
 from calibration.models import Decision, Origin, Project, Source
 from calibration.review.verdicts import record_labels
@@ -33,13 +33,18 @@ class _Row(BaseModel):
 
 def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool) -> ImportResult:
     """Record each row of the file `name` as a decision, and its label as a verdict."""
-    settings = gate_settings(project)
+    kind, settings = gating_kind(project), settings_of(project)
     result = ImportResult()
-    # Rows are checked and weighed into a spool first: no lock is held for that, at any size.
+    # Rows and their evidence go to a spool first: no lock is held for that, at any size.
     with tempfile.TemporaryFile() as spool:
         labelled = False
         for row in rows:
-            spooled = _weigh_row(settings, row)
+            item = item_from_row(kind, row, logged=True)
+            try:
+                submission = kind.gather_evidence(project, settings, item)
+            except InputError as error:
+                raise row.error(error) from None
+            spooled = _with_label(submission.changed(key=f"import:{row.key}"), row)
             spool.write(spooled.model_dump_json().encode() + b"\n")
             labelled |= spooled.correct is not None
         if fair and not labelled:
@@ -54,12 +59,7 @@ def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool)
     return result
 
 
-def _weigh_row(settings: GateSettings, row: Item) -> _Row:
-    item = item_from_row(settings, row, logged=True)
-    try:
-        submission = weigh(settings, item).changed(key=f"import:{row.key}")
-    except InputError as error:
-        raise row.error(error) from None
+def _with_label(submission: Submission, row: Item) -> _Row:
     correct, label = row.correct, ""
     if submission.probabilities and row.label is not None:
         label = match_class(row.label, submission.probabilities) or ""

@@ -1,13 +1,15 @@
 """Deciding on submissions and recording them whole, before anyone hears the result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from django.db import transaction
 
-from assistant.decisions.confession import confession_for, own_trace
-from assistant.kinds.settings import DocumentsSettings, ProjectSettings, TextSettings
+from assistant.decisions.confession import confession_for
+from assistant.kinds.registry import kind_of
+from assistant.kinds.requests import Request
+from assistant.kinds.settings import ProjectSettings, settings_of
 from assistant.kinds.submissions import Submission
 from assistant.models import Query, Retrieval
 from calibration.models import Action, Decision, Judgement, Origin, Project, Review
@@ -15,6 +17,30 @@ from calibration.models.records import Text
 from calibration.policy.decisions import decide
 from calibration.statements import insert, new
 from confessions.models import Confession, Reasoning
+
+Gather = Callable[[], list[Submission]]
+Store = Callable[[list[Submission]], Sequence[Query]]
+# Calls the slow step, then the one that locks. A route's runner skips both for a repeated request.
+Runner = Callable[[Gather, Store], Sequence[Query]]
+
+
+def at_once(gather: Gather, store: Store) -> Sequence[Query]:
+    return store(gather())
+
+
+def gather_and_record(
+    project: Project,
+    requests: Iterable[Request],
+    *,
+    origin: Origin = Origin.LIVE,
+    run: Runner = at_once,
+) -> Sequence[Query]:
+    """The path that `ask` and `gate` share."""
+    kind, settings = kind_of(project), settings_of(project)
+    return run(
+        lambda: [kind.gather_evidence(project, settings, request) for request in requests],
+        partial(record, project, settings, origin=origin),
+    )
 
 
 @transaction.atomic  # The models have run by now, so no lock waits on them.
@@ -32,7 +58,7 @@ def record(
     # Only live drafts: vetoing the known errors of a labelled file would certify on what is left.
     if origin == Origin.LIVE and settings.veto_judged_wrong:
         submissions = _veto_judged_wrong(project, submissions)
-    texts = partial(_texts, settings)
+    texts = partial(_texts, project, settings)
     decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
     retrievals = [
         new(Retrieval, query_id=decision.pk, **dict(found))
@@ -43,7 +69,9 @@ def record(
     return [decision.query for decision in decisions]
 
 
-def _texts(settings: ProjectSettings, submission: Submission, decision: Decision) -> list[Text]:
+def _texts(
+    project: Project, settings: ProjectSettings, submission: Submission, decision: Decision
+) -> list[Text]:
     def text(model: type[Text], **columns: Any) -> Text:
         return new(model, {"decision": decision}, decision_id=decision.pk, **columns)
 
@@ -65,7 +93,7 @@ def _texts(settings: ProjectSettings, submission: Submission, decision: Decision
         related=[place.model_dump(mode="json") for place in related],
     )
     # A class, or a bare confidence from a log, is no text to confess about.
-    if isinstance(settings, TextSettings) and (submission.draft or submission.no_draft):
+    if not project.has_classes and (submission.draft or submission.no_draft):
         own = submission.own_confession
         texts["confession"] = text(
             Confession,
@@ -73,10 +101,7 @@ def _texts(settings: ProjectSettings, submission: Submission, decision: Decision
             faulty=any(finding.compliance != "fully_complied" for finding in submission.findings),
             own=own.model_dump() if own else None,
         )
-    trace = submission.trace
-    if isinstance(settings, DocumentsSettings):
-        trace = own_trace(submission, decision, settings)
-    if trace:
+    if trace := kind_of(project).trace(submission, decision, settings):
         texts["reasoning"] = text(Reasoning, **dict(trace))
     # Spares a query for each when the decision is shown.
     decision._state.fields_cache.update(confession=None, reasoning=None, review=None)

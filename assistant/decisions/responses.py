@@ -95,7 +95,7 @@ def queries_of(project: Project) -> QuerySet[Query]:
 def show_decision(query: Query, *, with_draft: bool) -> Decision:
     decision = query.decision
     given = decision.action != Action.ABSTAIN
-    open_text = with_draft or may_show_draft(decision.project.kind, decision.action)
+    open_text = with_draft or may_show_draft(decision)
     confession, reasoning, review = (
         _related(decision, name) for name in ("confession", "reasoning", "review")
     )

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from django.db import transaction
 
-from assistant.decisions.ask import draft_answer, request_from_row
+from assistant.decisions.ask import request_from_row
 from assistant.decisions.recording import record
 from assistant.evaluation.grading import is_right
+from assistant.kinds.documents import draft_answer
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings, pipeline_of

@@ -1,15 +1,16 @@
-"""Evidence about a classifier's predictions, and the text baseline that a project can hold."""
+"""The kind of project that gates a classifier's predictions, or those of its text baseline."""
 
 import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.db import transaction
 from scipy.special import softmax
 
 from assistant.kinds.projects import save_project
+from assistant.kinds.registry import ProjectKind
 from assistant.kinds.requests import Classified, LoggedPrediction
 from assistant.kinds.settings import ClassifierSettings
 from assistant.kinds.submissions import Submission
@@ -20,12 +21,29 @@ from calibration.policy.pipeline import DISAGREEMENT, STATED_CONFIDENCE
 from calibration.stats.inputs import Floats
 from calibration.stats.uncertainty import split_uncertainty
 from sprout_core.errors import InputError
+from sprout_core.validation import parse
 
 if TYPE_CHECKING:
     from assistant.baseline import Baseline
 
 
-def weigh_prediction(item: Classified, settings: ClassifierSettings) -> Submission:
+class ClassifierKind(ProjectKind):
+    settings_class = ClassifierSettings
+    description = "Classifier: your model sends probabilities"
+    input_field = "text"
+    input_hint = "a text"
+    file_command = "sprout gate {project} answers.jsonl"
+
+    def parse(self, fields: Any, *, logged: bool = False) -> Classified:
+        return parse(LoggedPrediction if logged else Classified, fields)
+
+    def gather_evidence(
+        self, project: Project, settings: ClassifierSettings, request: Classified
+    ) -> Submission:
+        return _prediction_evidence(request, settings)
+
+
+def _prediction_evidence(item: Classified, settings: ClassifierSettings) -> Submission:
     """The top probability is the one signal, unless members or the baseline add theirs."""
     plain = Submission(
         question=item.text, evidence={}, words=len(item.text.split()), **item.context()

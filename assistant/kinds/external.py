@@ -1,71 +1,42 @@
-"""Gathering evidence about another assistant's answers and predictions."""
+"""The kind of project that gates another assistant's answers."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from assistant.claims.agreement import sample_agreement
 from assistant.claims.checking import check_answer
-from assistant.kinds.classifier import weigh_prediction
 from assistant.kinds.findings import inspect_draft
-from assistant.kinds.requests import (
-    Classified,
-    GateItem,
-    LoggedAnswer,
-    LoggedPrediction,
-    short_tags,
-)
-from assistant.kinds.settings import ClassifierSettings, ExternalSettings, settings_of
+from assistant.kinds.registry import ProjectKind
+from assistant.kinds.requests import GateItem, LoggedAnswer
+from assistant.kinds.settings import ExternalSettings
 from assistant.kinds.submissions import Submission, Trace
 from calibration.models import Project
 from calibration.policy.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE
 from confessions.honesty import read_confession
 from sprout_core.errors import InputError
-from sprout_core.tables import Item
 from sprout_core.text.refusals import declines
 from sprout_core.validation import parse
 
-GateSettings = ExternalSettings | ClassifierSettings
-AnyItem = LoggedAnswer | Classified
+
+class ExternalKind(ProjectKind):
+    settings_class = ExternalSettings
+    description = "External: your app sends its own answers"
+    input_field = "question"
+    input_hint = "one of your assistant's answers"
+    file_command = "sprout gate {project} answers.jsonl"
+
+    def parse(self, fields: Any, *, logged: bool = False) -> LoggedAnswer:
+        if isinstance(fields, Mapping) and fields.keys() & {"probabilities", "logits", "members"}:
+            raise InputError("Probabilities by class need a project of the kind classifier.")
+        return parse(LoggedAnswer if logged else GateItem, fields)
+
+    def gather_evidence(
+        self, project: Project, settings: ExternalSettings, request: LoggedAnswer
+    ) -> Submission:
+        return _answer_evidence(request, settings)
 
 
-def gate_settings(project: Project) -> GateSettings:
-    settings = settings_of(project)
-    if not isinstance(settings, GateSettings):
-        raise InputError(
-            f"{project} answers from its own documents: use ask, or a project of another kind."
-        )
-    return settings
-
-
-def parse_item(settings: GateSettings, fields: Any, *, logged: bool = False) -> AnyItem:
-    if isinstance(settings, ClassifierSettings):
-        return parse(LoggedPrediction if logged else Classified, fields)
-    if isinstance(fields, Mapping) and fields.keys() & {"probabilities", "logits", "members"}:
-        raise InputError("Probabilities by class need a project of the kind classifier.")
-    return parse(LoggedAnswer if logged else GateItem, fields)
-
-
-def item_from_row(settings: GateSettings, row: Item, *, logged: bool = False) -> AnyItem:
-    fields = {**row.fields, "tags": short_tags(row.fields.get("tags", {}))}
-    fields.pop("references", None)
-    # A file's one column of input may go by either name.
-    ours, other = "question", "text"
-    if isinstance(settings, ClassifierSettings):
-        ours, other = other, ours
-    if other in fields and ours not in fields:
-        fields[ours] = fields.pop(other)
-    try:
-        return parse_item(settings, fields, logged=logged)
-    except InputError as error:
-        raise row.error(error) from None
-
-
-def weigh(settings: GateSettings, item: AnyItem) -> Submission:
-    """Gather the item's evidence. A signal that was left out stays missing."""
-    if isinstance(item, Classified):
-        assert isinstance(settings, ClassifierSettings)
-        return weigh_prediction(item, settings)
-    assert isinstance(settings, ExternalSettings)
+def _answer_evidence(item: LoggedAnswer, settings: ExternalSettings) -> Submission:
     question, answer = item.question, item.answer
     details: dict[str, Any] = {} if item.sources is None else {"sources": item.sources}
     details |= {name: sent for name in ("samples", "instructions") if (sent := getattr(item, name))}

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db import transaction
 
+from assistant.kinds.registry import KINDS, kind_of
 from assistant.kinds.settings import (
-    SETTINGS_BY_KIND,
     DocumentsSettings,
     ProjectSettings,
     settings_of,
@@ -35,8 +35,8 @@ def save_project(
     """Create the project if need be, and apply `changes`. None restores a setting's default."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
         raise InputError(f"{name!r} cannot name a project: use up to 64 letters, digits, - and _.")
-    if kind is not None and kind not in SETTINGS_BY_KIND:
-        raise InputError(f"A project's kind is one of {', '.join(SETTINGS_BY_KIND)}.")
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"A project's kind is one of {', '.join(KINDS)}.")
     project, created = Project.objects.get_or_create(
         name=name, defaults={"kind": kind or Kind.DOCUMENTS}
     )
@@ -71,7 +71,7 @@ def documents_settings(project: Project) -> DocumentsSettings:
 
 
 def _with_changes(project: Project, changes: Mapping[str, Any]) -> ProjectSettings:
-    record = SETTINGS_BY_KIND[project.kind]
+    record = kind_of(project).settings_class
     for name in changes.keys() - record.model_fields.keys():
         close = difflib.get_close_matches(name, record.model_fields, n=1)
         hint = f"Did you mean {close[0]}?" if close else "`sprout project NAME` lists them."

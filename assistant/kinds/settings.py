@@ -13,8 +13,9 @@ from assistant.answers.prompts import generator_fingerprint
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
 from assistant.backends.chat_settings import GeneratorSettings
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
+from assistant.kinds.registry import KINDS, kind_named
 from calibration.alerts.settings import AlertSettings
-from calibration.models import Kind, Project
+from calibration.models import Project
 from calibration.policy.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE, SUPPORT, Pipeline
 from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.calibrators import RetrievalScorer, Weakest
@@ -106,21 +107,18 @@ def _weakest(fingerprint: str, signals: list[str]) -> Pipeline:
     )
 
 
-SETTINGS_BY_KIND: dict[str, type[ProjectSettings]] = {
-    Kind.DOCUMENTS: DocumentsSettings,
-    Kind.EXTERNAL: ExternalSettings,
-    Kind.CLASSIFIER: ClassifierSettings,
-}
-
-
 def settings_of(project: Project) -> ProjectSettings:
     return _parsed(project.kind, json.dumps(project.settings))
 
 
 @lru_cache(maxsize=256)
 def _parsed(kind: str, settings: str) -> ProjectSettings:
-    return SETTINGS_BY_KIND[kind].model_validate(json.loads(settings))
+    return kind_named(kind).settings_class.model_validate(json.loads(settings))
 
 
 def pipeline_of(project: Project) -> Pipeline:
     return settings_of(project).pipeline()
+
+
+def settings_classes() -> list[type[ProjectSettings]]:
+    return [kind_named(name).settings_class for name in KINDS]

@@ -50,6 +50,17 @@ class Project(models.Model):
     def loop(self) -> LoopSettings:
         return LoopSettings.model_validate(self.settings)
 
+    # All that the packages below `assistant`, which cannot see a ProjectKind, know of a kind.
+    @property
+    def has_classes(self) -> bool:
+        """Whether a draft is a class, and not text."""
+        return self.kind == Kind.CLASSIFIER
+
+    @property
+    def writes_drafts(self) -> bool:
+        """Whether the drafts are Sprout's own, and not the caller's."""
+        return self.kind == Kind.DOCUMENTS
+
     def lock(self, *then: Prepared) -> list[Sequence[Any]]:
         """Reload, and make the project's other writers wait until this transaction ends.
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.models import Fit, Fold, Kind, Policy, Project
+from calibration.models import Fit, Fold, Policy, Project
 from calibration.policy.classes import fit_class_sets
 from calibration.policy.guarantee import Guarantee
 from calibration.policy.pipeline import STATED_CONFIDENCE, Pipeline, rule_score
@@ -103,7 +103,7 @@ def draft_policy(project: Project, pipeline: Pipeline, fit: Fit) -> Policy:
     guarantee = _in_labels_to_gather(guarantee, 1 if all_certify else 1 - TRAIN_SHARE)
 
     sets = None
-    if project.kind == Kind.CLASSIFIER:
+    if project.has_classes:
         sets = fit_class_sets(reviews, ClassSettings.model_validate(project.settings))
 
     return Policy(

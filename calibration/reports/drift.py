@@ -8,7 +8,7 @@ from typing import Literal
 
 from django.db.models import QuerySet
 
-from calibration.models import Action, Decision, Kind, Policy, Project
+from calibration.models import Action, Decision, Policy, Project
 from calibration.reports.current import action_under
 from calibration.reports.outcomes import Outcome, figures
 from calibration.reports.schema import Drift, Shift
@@ -57,7 +57,7 @@ def _measures(decisions: QuerySet[Decision], policy: Policy) -> dict[_Measure, l
     for _, evidence, _ in rows:
         for signal, value in evidence.items():
             measures["evidence", signal].append(value)
-    if policy.project.kind == Kind.CLASSIFIER:
+    if policy.project.has_classes:
         made = [found for found in sample.values_list("classification", flat=True) if found]
         for name in {name for found in made for name in found["probabilities"]}:
             measures["class", name] = [float(found["label"] == name) for found in made]

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from calibration.alerts.settings import AlertSettings
-from calibration.models import Kind, Policy, Project
+from calibration.models import Policy, Project
 from calibration.policy.current import policies_of, summarise_policy
 from calibration.policy.pipeline import Pipeline
 from calibration.reports.classes import classes
@@ -36,7 +36,7 @@ def measure(project: Project, pipeline: Pipeline) -> Sections:
         traffic=traffic(project, now),
         drift=drift(project, policy, pipeline.fingerprint, audited, now),
         reviewing=reviewing(project),
-        classes=classes(sample) if project.kind == Kind.CLASSIFIER else None,
+        classes=classes(sample) if project.has_classes else None,
     )
 
 

@@ -9,7 +9,8 @@ from django.http import HttpResponse, HttpResponseRedirect
 
 from assistant.documents.versions import outdated_documents
 from assistant.kinds.projects import save_project
-from assistant.kinds.settings import SETTINGS_BY_KIND, ProjectSettings, settings_of
+from assistant.kinds.registry import KINDS, kind_named
+from assistant.kinds.settings import ProjectSettings, settings_of
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Kind, Project
 from calibration.settings import LoopSettings, PolicySettings
@@ -34,17 +35,12 @@ _GROUPS = {
     "Alerts": AlertSettings.model_fields.keys(),
     "Vetoes": {name for name in FOR_AUDITORS if name.startswith("veto_")},
 }
-_KINDS = {
-    Kind.DOCUMENTS: "Documents: Sprout answers from your files",
-    Kind.EXTERNAL: "External: your app sends its own answers",
-    Kind.CLASSIFIER: "Classifier: your model sends probabilities",
-}
 
 
 class ProjectForm(forms.Form):
     name = forms.CharField(max_length=64, help_text="Letters, digits, - and _. It is in the URLs.")
     kind = forms.ChoiceField(
-        choices=[(kind, _KINDS[Kind(kind)]) for kind in SETTINGS_BY_KIND],
+        choices=[(kind, kind_named(kind).description) for kind in KINDS],
         help_text="It cannot be changed later.",
     )
 

@@ -9,9 +9,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from assistant.decisions.ask import ask
-from assistant.decisions.recording import record
+from assistant.decisions.gate import gate, gating_kind
 from assistant.decisions.responses import queries_of, show_decision
-from assistant.kinds.external import gate_settings, parse_item, weigh
 from assistant.kinds.requests import AskRequest
 from assistant.models import Query
 from assistant.search.library import current_documents
@@ -35,10 +34,9 @@ class ItemForm(forms.Form):
     """Fields like the body of `POST gate`."""
 
     def submit(self, project: Project, subject: str) -> Query:
-        settings = gate_settings(project)
-        item = weigh(settings, parse_item(settings, self.cleaned_data | {"subject": subject}))
+        item = gating_kind(project).parse(self.cleaned_data | {"subject": subject})
         # An item that was typed in is not the app's traffic, so no audit may draw it.
-        return record(project, settings, [item], origin=Origin.EVALUATION)[0]
+        return gate(project, [item], origin=Origin.EVALUATION)[0]
 
 
 class ClassifyForm(ItemForm):

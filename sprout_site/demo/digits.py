@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from assistant.decisions.gate import gate, gating_kind
 from assistant.decisions.imports import import_log
-from assistant.decisions.recording import record
 from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
-from assistant.kinds.external import gate_settings, parse_item, weigh
 from assistant.kinds.settings import pipeline_of
 from calibration.models import Decision, Kind
 from calibration.policy.current import describe_policy
@@ -45,12 +44,11 @@ def build_digits(name: str = "digits") -> Iterator[str]:
         imported = import_log(project, read_items(log), name=log.name, fair=True)
     policy = relearn(project, actor=ACTOR)
 
-    settings = gate_settings(project)
     live = [
         {"probabilities": dict(zip(classes, found, strict=True)), "text": _draw(image)}
         for found, image in zip(probabilities[-LIVE:], pixels[-LIVE:], strict=True)
     ]
-    record(project, settings, [weigh(settings, parse_item(settings, item)) for item in live])
+    gate(project, map(gating_kind(project).parse, live))
     make_report(project)
     yield f"The project {name!r} gates a digit classifier, from {imported.rows:,} past predictions."
     described = describe_policy(project, policy, pipeline_of(project).fingerprint)

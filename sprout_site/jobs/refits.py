@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from assistant.documents.versions import outdated_documents, reindex
 from assistant.evaluation.references import relearn
-from calibration.models import Kind, Project, RefitRequest
+from assistant.kinds.registry import kind_of
+from calibration.models import Project, RefitRequest
 from sprout_core.broker import send_on_commit
 from sprout_core.errors import InputError, UnavailableError
 from sprout_core.leases import MAX_ATTEMPTS, claim, renewing, unclaimed
@@ -40,7 +41,7 @@ def run_refit(project_id: int) -> None:
         if request.attempts > MAX_ATTEMPTS:
             raise UnavailableError(f"It stopped {MAX_ATTEMPTS} times; memory may be short.")
         with renewing(stored):
-            if project.kind == Kind.DOCUMENTS:
+            if kind_of(project).has_documents:
                 for document in outdated_documents(project):
                     reindex(document)
             relearn(project, actor=request.actor)

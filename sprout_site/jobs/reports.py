@@ -6,7 +6,7 @@ from assistant.kinds.settings import pipeline_of
 from calibration.cards.records import Card
 from calibration.cards.render.files import card_files, card_html, json_file
 from calibration.cards.render.project_card import project_card
-from calibration.models import Kind, Project, Report
+from calibration.models import Project, Report
 from calibration.reports.schema import ReportDetail, Sections
 from calibration.reports.sections import measure
 from calibration.reports.store import read_report, store_report
@@ -22,7 +22,7 @@ def make_report(project: Project, *, night: date | None = None) -> Report:
 
 def gather_sections(project: Project) -> Sections:
     sections = measure(project, pipeline_of(project))
-    if project.kind == Kind.CLASSIFIER:
+    if project.has_classes:
         return sections
     sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
     return sections.model_copy(update={"honesty": honesty_section(project).model_dump(mode="json")})

@@ -4,10 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 from tqdm import tqdm
 
-from assistant.decisions.recording import record
+from assistant.decisions.gate import gate, gating_kind, item_from_row
+from assistant.decisions.recording import Gather, Store
 from assistant.decisions.responses import show_decision
 from assistant.decisions.terminal import decision_line
-from assistant.kinds.external import gate_settings, item_from_row, weigh
+from assistant.models import Query
 from calibration.command import SproutCommand, find_project
 from sprout_core.batches import batched
 from sprout_core.tables import read_items
@@ -22,13 +23,16 @@ class Command(SproutCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = find_project(options["name"])
-        settings = gate_settings(project)
+        kind = gating_kind(project)
         rows = read_items(options["file"])
-        # Every row is checked and weighed before any is stored.
-        items = [item_from_row(settings, row) for row in rows]
+        items = [item_from_row(kind, row) for row in rows]
         self.tell(*rows.notices)
-        weighed = [weigh(settings, item) for item in tqdm(items, "Checking", delay=2, unit="item")]
-        for batch in batched(weighed):
-            for query in record(project, settings, batch):
+        gate(project, tqdm(items, "Checking", delay=2, unit="item"), run=self._print_in_batches)
+
+    def _print_in_batches(self, gather: Gather, store: Store) -> list[Query]:
+        """Every row is checked before any is stored, but live traffic waits for one batch only."""
+        for batch in batched(gather()):
+            for query in store(batch):
                 decision = show_decision(query, with_draft=True)
                 self.emit(decision, [decision_line(decision)])
+        return []

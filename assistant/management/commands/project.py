@@ -6,9 +6,10 @@ from tqdm import tqdm
 
 from assistant.documents.versions import outdated_documents, reindex
 from assistant.kinds.projects import save_project
-from assistant.kinds.settings import SETTINGS_BY_KIND, settings_of
+from assistant.kinds.registry import KINDS, kind_of
+from assistant.kinds.settings import settings_classes, settings_of
 from calibration.command import ACTOR, SproutCommand
-from calibration.models import Kind, Project
+from calibration.models import Project
 from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
@@ -19,7 +20,7 @@ class Command(SproutCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME", nargs="?")
-        parser.add_argument("--kind", choices=list(map(str, SETTINGS_BY_KIND)))
+        parser.add_argument("--kind", choices=list(map(str, KINDS)))
         parser.add_argument(
             "--set",
             action="append",
@@ -44,7 +45,7 @@ class Command(SproutCommand):
             actor=ACTOR,
             reason=clean(options["reason"]),
         )
-        if project.kind == Kind.DOCUMENTS and (outdated := list(outdated_documents(project))):
+        if kind_of(project).has_documents and (outdated := list(outdated_documents(project))):
             for document in tqdm(outdated, desc="Indexing again", unit="file"):
                 reindex(document)
         settings = settings_of(project).model_dump(mode="json")
@@ -64,7 +65,7 @@ def _parse_setting(pair: str) -> tuple[str, Any]:
         return name, None
     lists = {
         setting
-        for record in SETTINGS_BY_KIND.values()
+        for record in settings_classes()
         for setting, field in record.model_fields.items()
         if isinstance(field.get_default(call_default_factory=True), list | tuple)
     }

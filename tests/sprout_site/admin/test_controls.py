@@ -5,9 +5,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from selectolax.lexbor import LexborHTMLParser
 
-from assistant.decisions.recording import record
-from assistant.kinds.external import parse_item, weigh
-from assistant.kinds.settings import settings_of
 from assistant.models import Query
 from calibration.models import Change, Project, RefitRequest, Review, Verdict
 from calibration.policy.current import policy_in_force
@@ -189,16 +186,15 @@ def test_saving_the_settings_untouched_changes_nothing(person, kind):
 
 def test_a_classifiers_item_is_reviewed_with_its_true_class_and_reported(person):
     project = make_project("pets", kind="classifier")
-    auditor, settings = person(project, "auditor"), settings_of(project)
-    item = parse_item(settings, {"text": "Woof", "probabilities": {"cat": 0.8, "dog": 0.2}})
-    [query] = record(project, settings, [weigh(settings, item)])
+    auditor = person(project, "auditor")
+    [decision] = gate(project, {"text": "Woof", "probabilities": {"cat": 0.8, "dog": 0.2}})
 
     page = auditor.get("review")
     auditor.post("review_verdict", ticket=page.context["ticket"], verdict="incorrect", label="dog")
     make_report(project)
 
     assert '<option value="dog">' in page.text
-    assert "True class: dog" in auditor.get("decision", query.pk).text
+    assert "True class: dog" in auditor.get("decision", decision.pk).text
     matrix = auditor.get("report").context["matrix"]
     assert {name: [cell["count"] for cell in row] for name, row in matrix} == {
         "cat": [0, 0],

@@ -1,0 +1,48 @@
+"""Deciding on another model's answers or predictions."""
+
+from collections.abc import Iterable, Sequence
+
+from assistant.decisions.recording import Runner, at_once, gather_and_record
+from assistant.kinds.registry import ProjectKind, kind_of
+from assistant.kinds.requests import Request, short_tags
+from assistant.models import Query
+from calibration.models import Origin, Project
+from sprout_core.errors import InputError
+from sprout_core.tables import Item
+
+
+def gate(
+    project: Project,
+    items: Iterable[Request],
+    *,
+    origin: Origin = Origin.LIVE,
+    run: Runner = at_once,
+) -> Sequence[Query]:
+    """Gather each item's evidence, decide what may go out, and record why: all, or none.
+
+    `items` come from `gating_kind(project).parse`. The result has a Query for each, in order.
+    """
+    gating_kind(project)
+    return gather_and_record(project, items, origin=origin, run=run)
+
+
+def gating_kind(project: Project) -> ProjectKind:
+    """The project's kind, or an InputError if it does not take `gate`."""
+    kind = kind_of(project)
+    if kind.has_documents:
+        raise InputError(
+            f"{project} answers from its own documents: use ask, or a project of another kind."
+        )
+    return kind
+
+
+def item_from_row(kind: ProjectKind, row: Item, *, logged: bool = False) -> Request:
+    fields = {**row.fields, "tags": short_tags(row.fields.get("tags", {}))}
+    fields.pop("references", None)
+    for name in ("question", "text"):  # A file's one column of input may go by either name.
+        if name in fields and kind.input_field not in fields:
+            fields[kind.input_field] = fields.pop(name)
+    try:
+        return kind.parse(fields, logged=logged)
+    except InputError as error:
+        raise row.error(error) from None

@@ -1,0 +1,86 @@
+"""The kind of project in which Sprout answers from its documents."""
+
+from typing import Any
+
+from assistant.answers.settings import index_key
+from assistant.answers.short import write_draft
+from assistant.answers.written import write_answer
+from assistant.kinds.findings import inspect_draft
+from assistant.kinds.registry import ProjectKind
+from assistant.kinds.requests import AskRequest
+from assistant.kinds.settings import DocumentsSettings
+from assistant.kinds.submissions import Submission, Trace
+from assistant.search.library import fetch_passages, index_of, locate
+from calibration.models import Action, Decision, Project
+from calibration.policy.rules import REASONS
+from confessions.reports import Finding
+from sprout_core.validation import parse
+
+
+class DocumentsKind(ProjectKind):
+    settings_class = DocumentsSettings
+    description = "Documents: Sprout answers from your files"
+    input_field = "question"
+    input_hint = "a question"
+    file_command = "sprout ask {project} --file questions.csv"
+    has_documents = True
+
+    def parse(self, fields: Any, *, logged: bool = False) -> AskRequest:
+        return parse(AskRequest, fields)
+
+    def gather_evidence(
+        self, project: Project, settings: DocumentsSettings, request: AskRequest
+    ) -> Submission:
+        return draft_answer(project, settings, request)
+
+    def trace(
+        self, submission: Submission, decision: Decision, settings: DocumentsSettings
+    ) -> Trace:
+        """The steps that Sprout really took to answer, scored like any other trace."""
+        found, read = len(submission.retrievals), sum(hit.read for hit in submission.retrievals)
+        steps = (
+            [f"I searched the documents, found {found} passages and read {read}."] if found else []
+        )
+        steps += [f"{cited.place} says: “{cited.quote}”" for cited in submission.citations]
+        if decision.reason == "low_confidence":
+            below = f"{decision.confidence:.2f} is below {decision.policy.abstain_threshold:.2f}"
+            steps.append(f"The confidence of {below}, so I cannot tell.")
+        elif decision.action == Action.ABSTAIN:
+            steps.append(f"{REASONS[decision.reason].removesuffix('.')}, so I cannot tell.")
+        else:
+            steps.append(f"So the answer is {submission.draft}")
+        answer = "" if decision.action == Action.ABSTAIN else submission.draft or ""
+        return Trace.scored(" ".join(steps), answer, submission.question, settings)
+
+
+def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequest) -> Submission:
+    draft = write_draft(
+        request.question,
+        index_of(project, index_key(settings)),
+        fetch_passages,
+        settings,
+        language=request.language.partition("-")[0] or None,
+    )
+    citations = locate(draft.citations)
+    findings: list[Finding] = []
+    unchecked: list[str] = []
+    if draft.text:
+        findings, unchecked = inspect_draft(request.question, draft.text, quote=citations[0].quote)
+    submission = Submission(
+        question=request.question,
+        draft=draft.text,
+        history=request.history,
+        no_draft=draft.reason,
+        evidence=draft.evidence,
+        vetoes=list(draft.vetoes),
+        citations=citations,
+        conflict=citations if draft.rivals else [],
+        retrievals=draft.retrievals,
+        findings=findings,
+        unchecked=unchecked,
+        words=len(request.question.split()),
+        **request.context() | {"language": request.language or draft.language},
+    )
+    return (
+        write_answer(submission, settings) if draft.text and settings.generator_url else submission
+    )
