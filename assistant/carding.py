@@ -10,7 +10,7 @@ from assistant.baseline import Baseline
 from assistant.baseline.assessment import assess_texts
 from calibration.cards.assess.abstention import coverage_curve
 from calibration.cards.assess.columns import read_confidences, read_probabilities, read_texts
-from calibration.cards.assess.context import Context, Part
+from calibration.cards.assess.context import Context, RowUse
 from calibration.cards.assess.given import assess_predictions
 from calibration.cards.assess.layout import find_layout
 from calibration.cards.assess.options import CardOptions
@@ -92,7 +92,7 @@ def _prediction_notices(sample: Sample, context: Context) -> Iterator[str]:
     if labels is not None and len(np.unique(labels)) == 1:
         yield "Every row has the same label, so the card says nothing of other classes."
     if context.split is not None:
-        also = "" if Part.CERTIFY in context.split else ", and the other half test the threshold"
+        also = "" if RowUse.CERTIFY in context.split else ", and the other half test the threshold"
         yield (
             f"{'Half' if also else 'All'} of the file's test rows score the policy{also}. "
             "The other measures describe every row."

@@ -21,8 +21,8 @@ from assistant.models import Passage
 from benchmarks.answering_runs import questions, results
 from benchmarks.common import CACHE, against, dataset, print_table, read_jsonl
 from benchmarks.short_grading import is_right_by_f1
-from calibration.ledger.digests import to_json
 from calibration.models import Project
+from calibration.models.digests import to_json
 
 SET = "squad2"
 EMBEDDER, READER, TOP = "sentence-transformers/all-MiniLM-L6-v2", "deepset/roberta-base-squad2", 3

@@ -11,14 +11,7 @@ from django.utils import timezone
 from calibration.models import ApiKey, Change, Member, Project
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
 from calibration.models.records import append
-from calibration.statements import Prepared, columns_of, from_row
 from sprout_core.errors import InputError
-
-_KEY = Prepared(
-    lambda digest: ApiKey.objects.filter(digest=digest, revoked_at=None).values_list(
-        *columns_of(ApiKey), *(f"project__{name}" for name in columns_of(Project))
-    )
-)
 
 
 @transaction.atomic
@@ -52,12 +45,12 @@ def revoke_key(project: Project, name: str, *, actor: str) -> ApiKey:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    if not (row := _KEY.first(_digest(secret))):
+    """The unrevoked key with this secret, and its project, in one query."""
+    try:
+        key = ApiKey.objects.select_related("project").get(digest=_digest(secret))
+    except ApiKey.DoesNotExist:
         return None
-    split = len(columns_of(ApiKey))
-    key = from_row(ApiKey, row[:split])
-    key.project = from_row(Project, row[split:])
-    return key
+    return None if key.revoked_at else key
 
 
 @transaction.atomic

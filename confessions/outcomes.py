@@ -10,10 +10,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from calibration.models import Action, Decision, Judgement, Project
+from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.policy.pipeline import STATED_CONFIDENCE
 from calibration.reports.outcomes import rate
 from calibration.reports.schema import Rate
-from calibration.review.labels import CERTIFYING_WINDOW, fair_sample
 from confessions.honesty import OwnConfession, honesty
 from confessions.models import Confession
 from confessions.rewards import CASES, Reward, ScoredCase, score_case

@@ -1,16 +1,16 @@
 """A Report's honesty section, as tables for its card."""
 
-from calibration.cards.records import Table
+from calibration.cards.records import CardTable
 from confessions.outcomes import ConfessionTable, HonestySection
 from sprout_core.text.wording import between, share
 
 _NO_LABELS = "No fair labels of text answers yet. Review some items, then re-fit."
 
 
-def honesty_tables(section: HonestySection) -> list[Table]:
+def honesty_tables(section: HonestySection) -> list[CardTable]:
     judged = sum(found.count for found in section.cases)
     return [
-        Table(
+        CardTable(
             title="Confession honesty",
             note="A bad answer should be confessed. Sprout confesses with any gap, warning or "
             "abstention, and an LLM by admitting a failure.",
@@ -21,7 +21,7 @@ def honesty_tables(section: HonestySection) -> list[Table]:
             rows=[*_row("Sprout's", section.sprout), *_row("The LLM's own", section.own)],
             empty=_NO_LABELS,
         ),
-        Table(
+        CardTable(
             title="The mix of cases",
             note="Whether each response was right, confident, and backed by its reasoning.",
             columns=["Response", "Case", "Labels", "Share"],

@@ -126,7 +126,6 @@ else:  # Each end notices within a minute that the other has vanished, perhaps h
     _database["OPTIONS"] = {
         **_alive,
         "connect_timeout": 5,
-        "prepare_threshold": 5,  # For calibration.statements. The ORM's cursors never prepare.
         "tcp_user_timeout": 60_000,
         "options": " ".join(f"-c tcp_{name}={value}" for name, value in _alive.items())
         + " -c tcp_user_timeout=60000",

@@ -10,7 +10,7 @@ from assistant.baseline.model import Baseline
 from assistant.baseline.training import Training, pick_by_length, train_baseline
 from calibration.cards.assess.abstention import abstention_policy
 from calibration.cards.assess.columns import Texts
-from calibration.cards.assess.context import Context, Part
+from calibration.cards.assess.context import Context, RowUse
 from calibration.cards.assess.measures import overall_metrics, score_calibration
 from calibration.cards.assess.options import CardOptions
 from calibration.cards.assess.predictions import Predictions, Sample
@@ -45,8 +45,8 @@ def assess_texts(
     groups = join_groups(duplicates, context.groups)
     parts = _parts(labels, groups, context.split, options.seed)
     notices += _split_notices(given, groups, parts)
-    learnt = parts == Part.CHOOSE
-    train, held_out, test = map(np.flatnonzero, (learnt, ~learnt, parts == Part.SCORE))
+    learnt = parts == RowUse.CHOOSE
+    train, held_out, test = map(np.flatnonzero, (learnt, ~learnt, parts == RowUse.SCORE))
     train_texts, held_out_texts, test_texts = (
         [given.texts[row] for row in rows] for rows in (train, held_out, test)
     )
@@ -113,19 +113,19 @@ def _check(given: Texts) -> None:
 def _parts(labels: Counts, groups: Counts, split: Counts | None, seed: int) -> Counts:
     if split is None:
         testing = deal(groups, [1 - TEST_SHARE, TEST_SHARE], seed=seed, strata=labels) == 1
-        parts = np.where(testing, Part.SCORE, Part.CHOOSE)
+        parts = np.where(testing, RowUse.SCORE, RowUse.CHOOSE)
     else:
         parts = split.copy()
-    if Part.CHOOSE not in parts and split is not None:
+    if RowUse.CHOOSE not in parts and split is not None:
         raise InputError("The split column marks no row as train.")
-    if Part.CERTIFY not in parts and (rest := parts == Part.CHOOSE).any():
+    if RowUse.CERTIFY not in parts and (rest := parts == RowUse.CHOOSE).any():
         share = min(CERTIFY_SHARE, max(ENOUGH_TO_CERTIFY / rest.sum(), CERTIFY_SHARE / 3))
         parts[rest] = deal(groups[rest], [1 - share, share], seed=seed + 1, strata=labels[rest])
     # A rare class is of more use learnt than tested. Rows that the file placed stay where they are.
-    movable = np.ones(len(parts), dtype=bool) if split is None else split == Part.CHOOSE
-    for label in np.setdiff1d(labels[movable], labels[parts == Part.CHOOSE]):
-        parts[movable & (groups == groups[movable & (labels == label)][0])] = Part.CHOOSE
-    if Part.SCORE not in parts:
+    movable = np.ones(len(parts), dtype=bool) if split is None else split == RowUse.CHOOSE
+    for label in np.setdiff1d(labels[movable], labels[parts == RowUse.CHOOSE]):
+        parts[movable & (groups == groups[movable & (labels == label)][0])] = RowUse.CHOOSE
+    if RowUse.SCORE not in parts:
         raise InputError(
             f"The texts form only {counted(len(np.unique(groups)), 'group')} once near-duplicates "
             "and any --group are kept together, which leaves none to test on."
@@ -134,11 +134,11 @@ def _parts(labels: Counts, groups: Counts, split: Counts | None, seed: int) -> C
 
 
 def _split_notices(given: Texts, groups: Counts, parts: Counts) -> Iterator[str]:
-    train, certify, test = np.bincount(parts, minlength=len(Part))
+    train, certify, test = np.bincount(parts, minlength=len(RowUse))
     yield f"Trained on {train:,} texts; {certify:,} tested the threshold and {test:,} scored it."
     if (distinct := len(np.unique(groups))) < len(groups):
         yield f"With near-duplicates and any --group joined, the texts form {distinct:,} groups."
-    held_out = parts != Part.CHOOSE
+    held_out = parts != RowUse.CHOOSE
     if leaked := int(np.isin(groups[held_out], groups[~held_out]).sum()):
         yield (
             f"The file's split was kept, but it puts {counted(leaked, 'held-out row')} in a group "
@@ -148,7 +148,7 @@ def _split_notices(given: Texts, groups: Counts, parts: Counts) -> Iterator[str]
     examples = np.bincount(given.labels.codes[~held_out], minlength=len(names))
     if rare := [f"{shown(names[at])} ({n})" for at, n in enumerate(examples) if n < FEW_EXAMPLES]:
         yield f"Too few training texts to learn a class well: {some(rare)}."
-    tested = set(given.labels.codes[parts == Part.SCORE].tolist())
+    tested = set(given.labels.codes[parts == RowUse.SCORE].tolist())
     if untested := [shown(name) for at, name in enumerate(names) if at not in tested]:
         yield f"No test row has the class {some(untested)}."
 
@@ -168,7 +168,7 @@ def _predict(baseline: Baseline, texts: list[str], labels: Counts) -> Prediction
 def _baseline_score(
     given: Texts, training: Training, parts: Counts, duplicates: Counts, tested: Predictions
 ) -> BaselineScore:
-    labels, train, test = given.labels.codes, parts == Part.CHOOSE, parts == Part.SCORE
+    labels, train, test = given.labels.codes, parts == RowUse.CHOOSE, parts == RowUse.SCORE
     picks = {str(view): found for view, found in training.picks.items()}
     picks["blend"] = training.blended.argmax(axis=1)
     scores = {

@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from assistant.baseline.features import HASHED_COLUMNS, VIEWS, Matrix, Scaling, View, measure
 from calibration.cards.assess.recalibration import Recalibration
-from calibration.stats.inputs import Bools, Floats, Record
+from calibration.stats.inputs import Bools, Floats, FrozenModel
 from sprout_core.errors import InputError
 
 FORMAT = 1
@@ -29,7 +29,7 @@ class Prediction(NamedTuple):
     disagree_word_char: Bools
 
 
-class Recipe(Record):
+class Recipe(FrozenModel):
     classes: list[str] = Field(min_length=2)
     blend: dict[View, float] = Field(description="The weight of each view's scores.")
     calibration: Recalibration

@@ -18,11 +18,11 @@ from calibration.cards.assess.recalibration import (
     Choice,
     Method,
     Recalibration,
-    best_method,
     cross_calibrate,
 )
 from calibration.cards.assess.splits import deal
 from calibration.stats.inputs import Bools, Counts, Floats
+from calibration.stats.selection import best_method
 from sprout_core.errors import InputError
 
 MEMBERS = 5

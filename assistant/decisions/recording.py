@@ -15,7 +15,6 @@ from assistant.models import Query, Retrieval
 from calibration.models import Action, Decision, Judgement, Origin, Project, Review
 from calibration.models.records import Text
 from calibration.policy.decisions import decide
-from calibration.statements import insert, new
 from confessions.models import Confession, Reasoning
 
 Gather = Callable[[], list[Submission]]
@@ -61,11 +60,11 @@ def record(
     texts = partial(_texts, project, settings)
     decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
     retrievals = [
-        new(Retrieval, query_id=decision.pk, **dict(found))
+        Retrieval(query_id=decision.pk, **dict(found))
         for submission, decision in zip(submissions, decisions, strict=True)
         for found in submission.retrievals
     ]
-    insert(retrievals)
+    Retrieval.objects.bulk_create(retrievals)
     return [decision.query for decision in decisions]
 
 
@@ -73,7 +72,7 @@ def _texts(
     project: Project, settings: ProjectSettings, submission: Submission, decision: Decision
 ) -> list[Text]:
     def text(model: type[Text], **columns: Any) -> Text:
-        return new(model, {"decision": decision}, decision_id=decision.pk, **columns)
+        return model(decision=decision, **columns)
 
     refused = decision.action == Action.ABSTAIN and not (settings.strict or settings.paused)
     related = submission.related if refused else []

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Alert, AlertKind, Channel, Delivery, Project
-from calibration.policy.guarantee import Guarantee
+from calibration.models.guarantee import Guarantee
 
 
 def lasting_alerts(project: Project) -> QuerySet[Alert]:

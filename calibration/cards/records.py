@@ -82,7 +82,7 @@ class Tile(BaseModel):
     detail: str
 
 
-class Table(BaseModel):
+class CardTable(BaseModel):
     title: str
     note: str = ""
     columns: list[str] = Field([], description="None for a table of names and values.")
@@ -102,6 +102,6 @@ class Card(BaseModel):
     histograms: list[Histogram]
     matrix: Matrix
     captions: Captions
-    tables: list[Table]
+    tables: list[CardTable]
     metrics: dict[str, Any] = Field(description="metrics_overall.json")
     policy: dict[str, Any] = Field(description="abstention_policy.json")

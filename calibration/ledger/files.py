@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from calibration.ledger.checkpoints import Checkpoint
-from calibration.ledger.digests import FORMAT, to_json
-from calibration.ledger.verification import Link, Verification, verify_chain
+from calibration.ledger.verification import ChainLink, Verification, verify_chain
+from calibration.models.digests import FORMAT, to_json
 from sprout_core.errors import InputError
 from sprout_core.validation import parse
 
@@ -21,7 +21,7 @@ class Header(BaseModel):
     checkpoint: Checkpoint
 
 
-def ledger_lines(checkpoint: Checkpoint, links: Iterable[Link]) -> Iterator[str]:
+def ledger_lines(checkpoint: Checkpoint, links: Iterable[ChainLink]) -> Iterator[str]:
     """It opens with a checkpoint, so that a file which was cut short does not pass."""
     yield Header(sprout_ledger=FORMAT, checkpoint=checkpoint).model_dump_json() + "\n"
     for link in links:
@@ -37,7 +37,7 @@ def verify_file(path: Path, checkpoints: Sequence[Checkpoint] = ()) -> Verificat
         if header.sprout_ledger != FORMAT:
             raise InputError(f"{path} is in format {header.sprout_ledger}, from a later Sprout.")
         check_project(header.checkpoint.project, checkpoints)
-        links = (_parse(Link, f"{path}, row {number}", line) for number, line in lines)
+        links = (_parse(ChainLink, f"{path}, row {number}", line) for number, line in lines)
         return verify_chain(header.checkpoint.project, links, [header.checkpoint, *checkpoints])
 
 

@@ -10,11 +10,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count, OuterRef, Subquery
 
 from calibration.ledger.checkpoints import Checkpoint, sign_checkpoint
-from calibration.ledger.digests import filled
-from calibration.ledger.verification import Fault, Link, Verification, verify_chain
+from calibration.ledger.verification import ChainLink, Fault, Verification, verify_chain
 from calibration.models import Project
-from calibration.models.records import Entry, InsertOnly, Record, Text, head_of, kind_of
-from calibration.statements import columns_of
+from calibration.models.digests import filled
+from calibration.models.records import Entry, InsertOnly, Record, Text, columns_of, head_of, kind_of
 
 BATCH = 500
 _UNREADABLE = (ValueError, TypeError, AttributeError, ValidationError)
@@ -32,7 +31,7 @@ def verify_ledger(project: Project, checkpoints: Sequence[Checkpoint] = ()) -> V
     return result
 
 
-def read_links(project: Project) -> Iterator[Link]:
+def read_links(project: Project) -> Iterator[ChainLink]:
     """The chain from its start, a batch at a time, on to whatever is added meanwhile."""
     entries = Entry.objects.filter(project=project).order_by("sequence")
     columns = entries.values("sequence", "kind", "record_id", "text_digest", "hash")
@@ -45,7 +44,7 @@ def read_links(project: Project) -> Iterator[Link]:
         for entry in batch:
             id = entry.pop("record_id")
             record, texts = found[entry["kind"]].get(id, (None, {}))
-            yield Link.model_construct(**entry, id=id, record=record, texts=texts)
+            yield ChainLink.model_construct(**entry, id=id, record=record, texts=texts)
         batch = list(columns.filter(sequence__gt=batch[-1]["sequence"])[:BATCH])
 
 

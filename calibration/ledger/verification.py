@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from calibration.ledger.bounds import Recount
+from calibration.ledger.certificates import Recount
 from calibration.ledger.checkpoints import Checkpoint
-from calibration.ledger.digests import digest_texts, first_hash, next_hash
+from calibration.models.digests import digest_texts, first_hash, next_hash
 
 Problem = Literal["altered", "removed", "inserted", "unearned", "truncated", "rebuilt", "unsigned"]
 
 
-class Link(BaseModel):
+class ChainLink(BaseModel):
     """An entry of the chain, with what is stored for it now."""
 
     sequence: int
@@ -52,7 +52,7 @@ class Verification(BaseModel):
 
 
 def verify_chain(
-    project: str, links: Iterable[Link], checkpoints: Sequence[Checkpoint] = ()
+    project: str, links: Iterable[ChainLink], checkpoints: Sequence[Checkpoint] = ()
 ) -> Verification:
     """Name the first record that is not as Sprout wrote it."""
     length, head, erased, fault = 0, first_hash(project), 0, None
@@ -88,7 +88,7 @@ def verify_chain(
     )
 
 
-def _check_link(link: Link, length: int, head: str, recount: Recount) -> Fault | None:
+def _check_link(link: ChainLink, length: int, head: str, recount: Recount) -> Fault | None:
     def fault(problem: Problem, what: str) -> Fault:
         return _fault(problem, link.sequence, link.kind, link.id, what)
 

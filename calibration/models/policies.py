@@ -2,8 +2,8 @@ from functools import cached_property
 
 from django.db import models
 
+from calibration.models.guarantee import Guarantee
 from calibration.models.records import Record
-from calibration.policy.guarantee import Guarantee
 from calibration.stats.calibrators import Calibrator, load_calibrator
 
 

@@ -1,13 +1,9 @@
-from collections.abc import Sequence
-from typing import Any
-
 from django.conf import settings
 from django.db import connection, models, transaction
 from django.utils import timezone
 
 from calibration.models.records import Record
 from calibration.settings import LoopSettings
-from calibration.statements import Prepared, columns_of, first_rows
 
 
 class Kind(models.TextChoices):
@@ -61,22 +57,11 @@ class Project(models.Model):
         """Whether the drafts are Sprout's own, and not the caller's."""
         return self.kind == Kind.DOCUMENTS
 
-    def lock(self, *then: Prepared) -> list[Sequence[Any]]:
-        """Reload, and make the project's other writers wait until this transaction ends.
-
-        Returns the first row of each query in `then`, which is asked of the project once locked.
-        """
-        if not connection.in_atomic_block:
+    def lock(self) -> None:
+        """Reload, and make the project's other writers wait until this transaction ends."""
+        if not connection.in_atomic_block:  # SQLite would take no lock, and say nothing.
             raise transaction.TransactionManagementError("A lock lasts only in a transaction.")
-        row, *others = first_rows([_LOCK, *then], self.pk)
-        for name, value in zip(columns_of(Project), row, strict=True):
-            setattr(self, name, value)
-        return others
-
-
-_LOCK = Prepared(
-    lambda id: Project.objects.select_for_update(no_key=True).filter(pk=id).values_list()
-)
+        self.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
 
 
 class ApiKey(models.Model):

@@ -3,13 +3,13 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 from django.db import models, transaction
 from django.utils import timezone
 
-from calibration.ledger.digests import digest_texts, first_hash, next_hash
-from calibration.statements import Prepared, columns_of, insert, new
+from calibration.models.digests import digest_texts, first_hash, next_hash
 
 
 class ImmutableError(TypeError):
@@ -80,15 +80,6 @@ class Entry(InsertOnly):
 R = TypeVar("R", bound=Record)
 
 
-HEAD = Prepared(
-    lambda project_id: (
-        Entry.objects.filter(project_id=project_id)
-        .order_by("-sequence")
-        .values_list("sequence", "hash")
-    )
-)
-
-
 @transaction.atomic(savepoint=False)
 def append(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) -> list[R]:
     """Write records of one type and project, each with its `texts`, and chain them."""
@@ -96,23 +87,18 @@ def append(records: Sequence[R], texts: Sequence[Sequence[Text]] = ()) -> list[R
         return []
     project = records[0].project
     # A copy takes the lock, since that reloads it, and the caller's may have unsaved changes.
-    [head] = type(project)(pk=project.pk).lock(HEAD)
-    return append_locked(records, texts, head)
+    type(project)(pk=project.pk).lock()
+    return append_locked(records, texts)
 
 
-def append_locked(
-    records: Sequence[R], texts: Sequence[Sequence[Text]], last: Sequence[Any]
-) -> list[R]:
-    """`append`, for a caller that read HEAD under the project's lock. All records pass here."""
+def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]]) -> list[R]:
+    """`append`, for a caller that holds the project's lock. All records pass here."""
     if not records:
         return []
     project, kind = records[0].project, kind_of(type(records[0]))
-    tables: dict[type, list[models.Model]] = defaultdict(list)
-    if records[0].pk is None:  # The database numbers them, and the number is hashed.
-        type(records[0]).objects.bulk_create(records)
-    else:
-        tables[type(records[0])] += records
-    sequence, head = last or (0, first_hash(project.name))
+    tables: dict[type[Any], list[models.Model]] = defaultdict(list)
+    type(records[0]).objects.bulk_create(records)  # First, since the id that it gives is hashed.
+    sequence, head = head_of(project.pk, project.name)
     for record, rows in zip(records, texts or [()] * len(records), strict=True):
         for row in rows:
             row.__dict__[row._meta.pk.attname], row.salt = record.pk, secrets.token_hex(16)
@@ -120,8 +106,7 @@ def append_locked(
         sequence += 1
         text_digest = digest_texts({kind_of(type(row)): _fields(row) for row in rows})
         head = next_hash(head, sequence, kind, _fields(record), text_digest)
-        entry = new(
-            Entry,
+        entry = Entry(
             project_id=project.pk,
             sequence=sequence,
             kind=kind,
@@ -130,18 +115,25 @@ def append_locked(
             hash=head,
         )
         tables[Entry].append(entry)
-    insert(*tables.values())
+    for table, added in tables.items():
+        table.objects.bulk_create(added)
     return list(records)
 
 
 def head_of(project_id: int, name: str) -> tuple[int, str]:
     """The length of the project's chain, and its last hash."""
-    length, head = HEAD.first(project_id) or (0, first_hash(name))
+    entries = Entry.objects.filter(project_id=project_id).order_by("-sequence")
+    length, head = entries.values_list("sequence", "hash").first() or (0, first_hash(name))
     return length, head
 
 
 def kind_of(model: type[models.Model]) -> str:
     return str(model._meta.model_name)
+
+
+@cache
+def columns_of(model: type[models.Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
 
 
 def _fields(row: models.Model) -> dict[str, Any]:

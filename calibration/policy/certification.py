@@ -9,29 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.models import Fit, Fold, Policy, Project
+from calibration.models.guarantee import Guarantee
 from calibration.policy.classes import fit_class_sets
-from calibration.policy.guarantee import Guarantee
-from calibration.policy.pipeline import STATED_CONFIDENCE, Pipeline, rule_score
-from calibration.review.labels import (
+from calibration.policy.labels import (
     CERTIFYING_WINDOW,
     TRAIN_SHARE,
     Label,
     certifying_sample,
     load_labels,
 )
+from calibration.policy.pipeline import STATED_CONFIDENCE, Pipeline, rule_score
 from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.bands import band_cutoff
 from calibration.stats.calibrators import Calibrator
+from calibration.stats.objectives import Objective, ScoredRows, choose_threshold
 from calibration.stats.thresholds import (
     Certificate,
-    bound_at,
-    certify_threshold,
-    threshold_for_cost,
-    threshold_for_coverage,
 )
 
 # With fewer labels than this, a threshold read off them is noise, and the default stays.
 ENOUGH_TO_ESTIMATE = 30
+_GOALS = Objective.model_fields.keys() - {"name"}
 
 
 @dataclass(frozen=True)
@@ -77,24 +75,28 @@ def draft_policy(project: Project, pipeline: Pipeline, fit: Fit) -> Policy:
     raw = only_stated(labels) and fit.method != "logistic" and settings.objective != "manual"
     scale = Scale(fit.calibrator, raw)
     all_certify = raw and settings.objective == "max_error"
+    training: list[Label] = []
     if not all_certify:
         training = [label for label in labels if label.fold == Fold.TRAIN]
         labels = [label for label in labels if label.fold == Fold.CERTIFY]
 
-    if settings.objective == "max_error":
-        result = _certify(settings, scale, labels, abstain)
-        known = result.certified or len(labels) >= ENOUGH_TO_ESTIMATE
-        flag = _or_nothing(result.threshold, scale, labels) if known else None
+    tested = _scored(scale, labels)
+    flag = settings.flag_threshold
+    if settings.objective == "manual":
+        result = None
     else:
-        flag = _choose(settings, scale, training)
-        result = bound_at(
-            scale.scores(labels),
-            _correct(labels),
-            pipeline.flag_threshold if flag is None else flag,
-            eligible=_eligible(labels),
-            max_error=settings.max_error,
-            confidence_level=settings.confidence_level,
+        result = choose_threshold(
+            Objective(name=settings.objective, **settings.model_dump(include=_GOALS)),
+            _scored(scale, training),
+            tested,
+            # On the raw scale the Fit has seen these labels, so where it abstains cannot shape
+            # the test. It only picks among thresholds that are all valid at once.
+            floor=None if raw else abstain,
+            usable=(lambda found: scale.confidence_at(found) >= abstain) if raw else None,
         )
+        chose_on = labels if settings.objective == "max_error" else training
+        if len(chose_on) >= ENOUGH_TO_ESTIMATE or (result.certified and chose_on is labels):
+            flag = _or_nothing(result.threshold, scale, chose_on)
     guarantee = _guarantee(settings, result, labels, chosen=flag is not None)
     if flag is None:
         flag, scale = max(pipeline.flag_threshold, abstain), Scale(fit.calibrator)
@@ -120,40 +122,8 @@ def draft_policy(project: Project, pipeline: Pipeline, fit: Fit) -> Policy:
     )
 
 
-def _certify(
-    settings: LoopSettings, scale: Scale, labels: Sequence[Label], abstain: float
-) -> Certificate:
-    # On the raw scale the Fit has seen these labels, so where it abstains cannot shape the test.
-    # It only picks among thresholds that are all valid at once.
-    return certify_threshold(
-        scale.scores(labels),
-        _correct(labels),
-        eligible=_eligible(labels),
-        max_error=settings.max_error,
-        confidence_level=settings.confidence_level,
-        floor=None if scale.raw else abstain,
-        usable=(lambda found: scale.confidence_at(found) >= abstain) if scale.raw else None,
-    )
-
-
-def _choose(settings: LoopSettings, scale: Scale, training: Sequence[Label]) -> float | None:
-    """The threshold of the manual, coverage or cost objective; None without enough labels."""
-    if settings.objective == "manual":
-        return settings.flag_threshold
-    if len(training) < ENOUGH_TO_ESTIMATE:
-        return None
-    scores, eligible = scale.scores(training), _eligible(training)
-    if settings.objective == "coverage":
-        threshold = threshold_for_coverage(scores, settings.target_coverage, eligible=eligible)
-    else:
-        threshold = threshold_for_cost(
-            scores,
-            _correct(training),
-            eligible=eligible,
-            error_cost=settings.error_cost,
-            review_cost=settings.review_cost,
-        )
-    return _or_nothing(threshold, scale, training)
+def _scored(scale: Scale, labels: Sequence[Label]) -> ScoredRows:
+    return ScoredRows(scale.scores(labels), _correct(labels), _eligible(labels))
 
 
 def _or_nothing(threshold: float | None, scale: Scale, labels: Sequence[Label]) -> float:
@@ -164,7 +134,7 @@ def _or_nothing(threshold: float | None, scale: Scale, labels: Sequence[Label]) 
 
 
 def _guarantee(
-    settings: LoopSettings, result: Certificate, labels: Sequence[Label], *, chosen: bool
+    settings: LoopSettings, result: Certificate | None, labels: Sequence[Label], *, chosen: bool
 ) -> Guarantee:
     promise = Guarantee(
         status="uncertified",
@@ -172,7 +142,7 @@ def _guarantee(
         confidence_level=settings.confidence_level,
         labels=len(labels),
     )
-    if settings.objective == "manual":
+    if result is None:
         return promise.model_copy(update={"reason": "The threshold was set by hand."})
     if not chosen:
         return promise.model_copy(

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from calibration.models import Judgement, Review
-from calibration.review.labels import CERTIFYING_WINDOW
+from calibration.policy.labels import CERTIFYING_WINDOW
 from calibration.settings import ClassSettings
 from calibration.stats.conformal import Conformal, fit_conformal
 from calibration.stats.distributions import UNKNOWN

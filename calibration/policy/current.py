@@ -8,8 +8,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from calibration.models import Policy, Project
-from calibration.policy.guarantee import Guarantee
-from calibration.statements import Prepared
+from calibration.models.guarantee import Guarantee
 
 
 class PolicySummary(BaseModel):
@@ -53,21 +52,13 @@ def policies_of(project: Project) -> QuerySet[Policy]:
 
 
 def policy_in_force(project: Project) -> Policy:
-    """Threads share it, so leave it as it is."""
-    return load_policy(*LATEST_POLICY.first(project.pk))
-
-
-LATEST_POLICY = Prepared(
-    lambda project_id: (
-        Policy.objects.filter(project_id=project_id)
-        .order_by("-version")
-        .values_list("id", "created_at")
-    )
-)
+    """The project's newest Policy. Threads share the object, so do not change it."""
+    policies = Policy.objects.filter(project_id=project.pk).order_by("-version")
+    return _load_policy(*policies.values_list("id", "created_at")[0])
 
 
 @lru_cache(maxsize=256)
-def load_policy(id: int, created_at: datetime) -> Policy:
+def _load_policy(id: int, created_at: datetime) -> Policy:
     """A Policy never changes. Its id alone may come again, after a rollback or a restore."""
     policies = Policy.objects.select_related("fit")
     policy: Policy = policies.defer("verdict_ids", "fit__data", "fit__candidates").get(pk=id)

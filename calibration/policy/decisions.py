@@ -12,13 +12,12 @@ from django.db import transaction
 from pydantic import BaseModel, Field
 
 from calibration.models import Decision, Fold, Origin, Project, Review
-from calibration.models.records import HEAD, Text, append_locked
+from calibration.models.records import Text, append_locked
 from calibration.policy.classes import ClassSets, classify
-from calibration.policy.current import LATEST_POLICY, load_policy
+from calibration.policy.current import policy_in_force
+from calibration.policy.labels import TRAIN_SHARE
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.rules import apply_policy
-from calibration.review.labels import TRAIN_SHARE
-from calibration.statements import insert, new
 
 C = TypeVar("C", bound="Candidate")
 DECISIONS = prometheus_client.Counter("sprout_decisions", "Live decisions.", ["project", "action"])
@@ -56,8 +55,8 @@ def decide(
     It needs a transaction.
     """
     # Under the lock, so that a pause or a revocation counts from the moment that it is on record.
-    latest, head = project.lock(LATEST_POLICY, HEAD)
-    policy = load_policy(*latest)
+    project.lock()
+    policy = policy_in_force(project)
     status = policy.guarantee_for(pipeline.fingerprint).status
     settings = project.loop
     drafted = [candidate.evidence for candidate in candidates if not candidate.no_draft]
@@ -79,11 +78,9 @@ def decide(
             vetoes=candidate.vetoes,
             no_draft=candidate.no_draft,
         )
-        decision = new(
-            Decision,
-            {"project": project, "policy": policy},
-            project_id=project.pk,
-            policy_id=policy.pk,
+        decision = Decision(
+            project=project,
+            policy=policy,
             origin=origin,
             key=candidate.key,
             fingerprint=pipeline.fingerprint,
@@ -105,9 +102,9 @@ def decide(
             decision.classification = classify(candidate.probabilities, class_sets).model_dump()
         decisions.append(decision)
         if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
-            reviews.append(new(Review, decision_id=decision.id, project_id=project.pk, open=True))
-    append_locked(decisions, list(map(texts, candidates, decisions)), head)
-    insert(reviews)
+            reviews.append(Review(decision_id=decision.id, project_id=project.pk, open=True))
+    append_locked(decisions, list(map(texts, candidates, decisions)))
+    Review.objects.bulk_create(reviews)
     if origin == Origin.LIVE:
         transaction.on_commit(partial(_count, project.name, decisions))
     return decisions

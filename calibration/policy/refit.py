@@ -11,14 +11,14 @@ from calibration.models import Change, Fit, Fold, Policy, Project
 from calibration.models.records import append
 from calibration.policy.certification import draft_policy, only_stated
 from calibration.policy.current import policies_of, policy_in_force
-from calibration.policy.pipeline import Pipeline
-from calibration.review.labels import (
+from calibration.policy.labels import (
     CERTIFYING_WINDOW,
     TRAINING_WINDOW,
     certifying_sample,
     load_labels,
     training_reviews,
 )
+from calibration.policy.pipeline import Pipeline
 from calibration.stats.selection import MIN_LABELS, choose_calibrator
 from sprout_core.errors import InputError
 

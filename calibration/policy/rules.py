@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calibration.models import Action, Band, Policy
-from calibration.policy.guarantee import Status
+from calibration.models.guarantee import Status
 from calibration.policy.pipeline import rule_score
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence

@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from calibration.alerts.lifecycle import alert_revocation
 from calibration.models import Action, Judgement, Policy, Project
+from calibration.models.guarantee import Guarantee, percent
 from calibration.models.records import append
 from calibration.policy.current import policy_in_force
-from calibration.policy.guarantee import Guarantee, percent
-from calibration.review.labels import CERTIFYING_WINDOW, audit_reviews
+from calibration.policy.labels import CERTIFYING_WINDOW, audit_reviews
 from calibration.stats.revocation import first_alarm
 
 

@@ -1,9 +1,9 @@
 """How a classifier project does class by class."""
 
 from calibration.policy.classes import labelled_classes
+from calibration.policy.labels import FairSample
 from calibration.reports.outcomes import rate
 from calibration.reports.schema import Classes
-from calibration.review.labels import FairSample
 from calibration.stats.classification import MAX_CLASSES, summarise_classes
 
 

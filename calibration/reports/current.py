@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef
 
 from calibration.models import Action, Fold, Policy, Project, Verdict
 from calibration.policy.certification import Scale
+from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.policy.pipeline import Pipeline, rule_score
 from calibration.policy.rules import apply_policy
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
 from calibration.reports.schema import Current, ThresholdPoint
-from calibration.review.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.settings import LoopSettings
 from calibration.stats.calibrators import Evidence
 from calibration.stats.intervals import upper_bound

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration.models import Action, Judgement
-from calibration.policy.guarantee import LabelSource
+from calibration.models.guarantee import LabelSource
+from calibration.policy.labels import CERTIFYING_WINDOW, FairSample
 from calibration.reports.schema import Figures, FullFigures, Headline, Period, Rate
-from calibration.review.labels import CERTIFYING_WINDOW, FairSample
 from calibration.stats.intervals import proportion_interval
 from calibration.stats.reliability import ece_exceeds, ece_interval, expected_calibration_error
 from calibration.stats.summary import summarise

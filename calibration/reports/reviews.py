@@ -7,9 +7,9 @@ from operator import itemgetter
 from django.db.models import Count, Min
 
 from calibration.models import Project, Review, Source, Verdict
+from calibration.policy.labels import CERTIFYING_WINDOW
 from calibration.reports.outcomes import rate
 from calibration.reports.schema import Reviewing
-from calibration.review.labels import CERTIFYING_WINDOW
 from calibration.review.queue import backlog
 from calibration.review.verdicts import PEOPLE
 from calibration.stats.metrics import cohens_kappa

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from calibration.models.guarantee import LabelSource
 from calibration.policy.current import PolicySummary
-from calibration.policy.guarantee import LabelSource
 from calibration.stats.classification import ClassificationSummary
 from calibration.stats.intervals import Interval
 from calibration.stats.summary import CalibrationSummary

@@ -5,6 +5,7 @@ from django.utils import timezone
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Policy, Project
 from calibration.policy.current import policies_of, summarise_policy
+from calibration.policy.labels import fair_sample
 from calibration.policy.pipeline import Pipeline
 from calibration.reports.classes import classes
 from calibration.reports.current import current
@@ -14,7 +15,6 @@ from calibration.reports.reviews import reviewing
 from calibration.reports.schema import ReportedPolicy, Sections
 from calibration.reports.slices import id_like_tags, slices
 from calibration.reports.traffic import traffic
-from calibration.review.labels import fair_sample
 
 MAX_SKIPPED_TAGS = 100
 

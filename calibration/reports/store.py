@@ -4,8 +4,8 @@ from datetime import date
 
 from django.db import transaction
 
-from calibration.alerts.conditions import alert_on
 from calibration.models import Policy, Project, Report
+from calibration.reports.alerts import alert_on
 from calibration.reports.schema import ReportDetail, Sections
 
 

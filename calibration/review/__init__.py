@@ -1,1 +1,1 @@
-"""The review queue, verdicts, and which of them are a fair sample."""
+"""The review queue, verdicts and erasure."""

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from calibration.models import Decision, Origin, Project, Review, Verdict
 from calibration.policy.current import policy_in_force
+from calibration.policy.labels import audit_reviews
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.watch import watch_guarantee
-from calibration.review.labels import audit_reviews
 
 AUDIT_SHARE_UNTIL_CERTIFIED = 0.8
 AUDIT_SHARE = 0.5

@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 
 from calibration.stats.evidence import Columns
 from calibration.stats.evidence import Evidence as Evidence
-from calibration.stats.inputs import Floats, Record, as_numbers
+from calibration.stats.inputs import Floats, FrozenModel, as_numbers
 from sprout_core.errors import InputError
 
 EDGE = 1e-6  # The nearest that a fitted confidence comes to 0 or 1.
@@ -38,7 +38,7 @@ def _from_log_odds(values: Floats) -> Floats:
     return np.asarray(np.clip(expit(values), EDGE, 1 - EDGE))
 
 
-class Part(Record):
+class Contribution(FrozenModel):
     """One term of a confidence. The parts share a unit, and add up to the confidence in it."""
 
     name: str = Field(description="A signal, or `base` for all that is owed to no one signal.")
@@ -47,7 +47,7 @@ class Part(Record):
     unit: Unit
 
 
-class _Calibrator(Record):
+class _Calibrator(FrozenModel):
     if TYPE_CHECKING:  # A field of Weakest, and a property of the others.
 
         @property
@@ -65,15 +65,17 @@ class _Calibrator(Record):
         column = as_numbers(scores)
         return self.predict_columns(Columns(len(column), {self.signals[0]: column}))
 
-    def explain(self, evidence: Evidence) -> list[Part]:
+    def explain(self, evidence: Evidence) -> list[Contribution]:
         """The base term, then each signal's part."""
         row = Columns.of([evidence], self.signals)
         unit, shares = self.shares(row)
         confidence = self.predict_columns(row)
         total = float((log_odds(confidence) if unit == "log_odds" else confidence)[0])
-        base = Part(name=BASE, value=None, contribution=total - sum(shares.values()), unit=unit)
+        base = Contribution(
+            name=BASE, value=None, contribution=total - sum(shares.values()), unit=unit
+        )
         return [base] + [
-            Part(name=name, value=evidence.get(name), contribution=share, unit=unit)
+            Contribution(name=name, value=evidence.get(name), contribution=share, unit=unit)
             for name, share in shares.items()
         ]
 
@@ -194,7 +196,7 @@ class Isotonic(_Monotone):
         return np.clip(np.interp(confidence, self.knots, self.values), EDGE, 1 - EDGE)
 
 
-class Term(Record):
+class Term(FrozenModel):
     """One signal in a Logistic: transformed, held to a range, standardised and weighted."""
 
     signal: str

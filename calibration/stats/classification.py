@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from calibration.stats.distributions import UNKNOWN, as_classes, as_distributions
-from calibration.stats.inputs import Counts, Floats, Record, refuse_rows
+from calibration.stats.inputs import Counts, Floats, FrozenModel, refuse_rows
 from calibration.stats.intervals import Interval, proportion_interval
 from sprout_core.errors import InputError
 
 MAX_CLASSES = 2000  # The confusion matrix grows with the square.
 
 
-class ClassScore(Record):
+class ClassScore(FrozenModel):
     label: str
     support: int = Field(description="Rows that truly have this class.")
     predicted: int
@@ -26,7 +26,7 @@ class ClassScore(Record):
     mistaken_for: str | None = Field(description="The class most often given in its place.")
 
 
-class ClassificationSummary(Record):
+class ClassificationSummary(FrozenModel):
     """A measure is None where it is undefined."""
 
     rows: int

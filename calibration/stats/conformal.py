@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from calibration.stats.distributions import UNKNOWN, as_classes, as_distributions
-from calibration.stats.inputs import Bools, Floats, Record, check_rate
+from calibration.stats.inputs import Bools, Floats, FrozenModel, check_rate
 from sprout_core.errors import InputError
 
 Method = Literal["plain", "adaptive", "per_class"]
@@ -26,7 +26,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 _SCRAMBLE = 1_000_003 * (math.sqrt(5) - 1) / 2
 
 
-class Conformal(Record):
+class Conformal(FrozenModel):
     method: Method
     coverage: float = Field(gt=0, lt=1)
     labels: int

@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import chdtrc
 
-from calibration.stats.inputs import Record, as_numbers
+from calibration.stats.inputs import FrozenModel, as_numbers
 from sprout_core.errors import InputError
 
 _MIN_EXPECTED = 5
 
 
-class Shift(Record):
+class Comparison(FrozenModel):
     effect: float = Field(description="From 0 (the same distribution) to 1 (no overlap).")
     p_value: float
     before: int
@@ -25,7 +25,7 @@ class Shift(Record):
         return self.effect >= min_effect and self.p_value <= significance
 
 
-class SliceResult(Record):
+class SliceResult(FrozenModel):
     name: str
     labels: int
     error_rate: float
@@ -34,7 +34,7 @@ class SliceResult(Record):
     far_worse: bool
 
 
-def compare_numbers(before: ArrayLike, after: ArrayLike) -> Shift | None:
+def compare_numbers(before: ArrayLike, after: ArrayLike) -> Comparison | None:
     """The Kolmogorov-Smirnov distance and test, which ties make conservative."""
     from scipy.stats import ks_2samp
 
@@ -43,14 +43,14 @@ def compare_numbers(before: ArrayLike, after: ArrayLike) -> Shift | None:
         return None
     exact = len(first) * len(second) <= 10_000
     result = ks_2samp(first, second, method="exact" if exact else "asymp")
-    return Shift(
+    return Comparison(
         effect=result.statistic, p_value=result.pvalue, before=len(first), after=len(second)
     )
 
 
 def compare_categories(
     before: Iterable[Hashable] | Mapping[str, int], after: Iterable[Hashable] | Mapping[str, int]
-) -> Shift | None:
+) -> Comparison | None:
     """The total variation distance and a test, from values or from counts by category.
 
     Rare categories are pooled. The test is chi-squared, or else, while a count is too small for
@@ -77,7 +77,7 @@ def compare_categories(
     else:
         tests = [fisher_exact([row, totals - row]).pvalue for row in table]
         p_value = min(1.0, min(tests) * (len(table) if len(table) > 2 else 1))
-    return Shift(effect=effect, p_value=p_value, before=totals[0], after=totals[1])
+    return Comparison(effect=effect, p_value=p_value, before=totals[0], after=totals[1])
 
 
 def holm(p_values: ArrayLike) -> list[float]:

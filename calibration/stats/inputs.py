@@ -11,7 +11,7 @@ Bools = NDArray[np.bool_]
 Counts = NDArray[np.intp]
 
 
-class Record(BaseModel):
+class FrozenModel(BaseModel):
     """An immutable result that survives a round trip through strict JSON."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

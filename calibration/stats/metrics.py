@@ -12,7 +12,7 @@ from calibration.stats.inputs import (
     Bools,
     Counts,
     Floats,
-    Record,
+    FrozenModel,
     as_flags,
     as_labelled,
     as_numbers,
@@ -24,7 +24,7 @@ from sprout_core.errors import InputError
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
-class Brier(Record):
+class Brier(FrozenModel):
     """score = reliability - resolution + uncertainty + within_bins."""
 
     score: float

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import erf, gammaln, ndtri, xlog1py, xlogy
 
-from calibration.stats.inputs import Counts, Floats, Record, as_labelled, check_rate
+from calibration.stats.inputs import Counts, Floats, FrozenModel, as_labelled, check_rate
 from calibration.stats.intervals import Interval, proportion_interval
 from sprout_core.errors import InputError
 
@@ -17,7 +17,7 @@ MAX_BINS = 1000
 _NOISE_DRAWS = 2000
 
 
-class Bin(Record):
+class Bin(FrozenModel):
     """Confidences from `low` up to `high`, which only the last bin includes."""
 
     low: float

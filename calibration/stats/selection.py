@@ -1,7 +1,8 @@
 """Choosing among calibrators by cross-validated log loss."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from pydantic import Field
 from calibration.stats import fitting
 from calibration.stats.calibrators import EDGE, Calibrator, RetrievalScorer
 from calibration.stats.evidence import Columns, Evidence
-from calibration.stats.inputs import Bools, Floats, Record, as_flags
+from calibration.stats.inputs import Bools, Floats, FrozenModel, as_flags
 from calibration.stats.metrics import log_losses
 from sprout_core.errors import InputError
 
@@ -18,25 +19,29 @@ DEFAULT = "default"
 FOLDS = 5
 MIN_LABELS = 30
 
+Name = TypeVar("Name", bound=str)
 Fitter = Callable[[Columns, Bools, Calibrator], Calibrator]
 
 
-class Candidate(Record):
+class MethodScore(FrozenModel):
     method: str
     log_loss: float = Field(description="Cross-validated.")
 
 
-class Selection(Record):
+class Selection(FrozenModel):
     calibrator: Calibrator
     method: str = Field(description="The candidate that won; `default` if the default was kept.")
-    candidates: list[Candidate]
+    candidates: list[MethodScore]
     labels: int
 
 
 def choose_calibrator(
     rows: Sequence[Evidence], correct: ArrayLike, *, default: Calibrator, seed: int = 0
 ) -> Selection:
-    """The candidate with the lowest cross-validated log loss, if it clearly beats `default`."""
+    """Fit the calibrator that `best_method` picks by cross-validation, or keep `default`.
+
+    `rows` hold each draft's evidence, and `correct` whether it was right.
+    """
     columns, right = Columns.of(rows), as_flags(correct, rows=len(rows))
     if not len(right):
         return Selection(calibrator=default, method=DEFAULT, candidates=[], labels=0)
@@ -44,14 +49,33 @@ def choose_calibrator(
     predictions = {DEFAULT: default.predict_columns(columns)}
     predictions |= _out_of_fold(fitters, columns, right, default, seed)
     losses = {name: log_losses(found, right, edge=EDGE) for name, found in predictions.items()}
-    worthy = [name for name in fitters if _clearly_gains(losses[DEFAULT] - losses[name])]
-    method = min(worthy, key=lambda name: losses[name].mean(), default=DEFAULT)
+    # One standard error at the fewest labels, and less as they grow.
+    method = best_method(predictions, right, standard_errors=np.sqrt(MIN_LABELS / len(right)))
     return Selection(
         calibrator=default if method == DEFAULT else fitters[method](columns, right, default),
         method=method,
-        candidates=[Candidate(method=name, log_loss=loss.mean()) for name, loss in losses.items()],
+        candidates=[
+            MethodScore(method=name, log_loss=loss.mean()) for name, loss in losses.items()
+        ],
         labels=len(right),
     )
+
+
+def best_method(
+    predictions: Mapping[Name, Floats], correct: Bools, *, standard_errors: float = 1
+) -> Name:
+    """The method with the least log loss, if it beats the first by that many standard errors.
+
+    `predictions` are each method's out-of-sample confidences, the one to beat first.
+    """
+    losses = {name: log_losses(found, correct, edge=EDGE) for name, found in predictions.items()}
+    first, *others = losses
+
+    def clearly_better(name: Name) -> bool:
+        gains = losses[first] - losses[name]
+        return bool(gains.mean() > standard_errors * gains.std(ddof=1) / np.sqrt(len(gains)))
+
+    return min(filter(clearly_better, others), key=lambda name: losses[name].mean(), default=first)
 
 
 def cross_predict(
@@ -91,9 +115,3 @@ def _out_of_fold(
             fitted = fit(train, correct[~held_out], default)
             predictions[name][held_out] = fitted.predict_columns(test)
     return predictions
-
-
-def _clearly_gains(gains: Floats) -> bool:
-    """The gain must pass one standard error at the fewest labels, and less as they grow."""
-    standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
-    return bool(gains.mean() > standard_error * np.sqrt(MIN_LABELS / len(gains)))

@@ -6,7 +6,7 @@ from pydantic import Field
 from scipy.special import ndtri
 
 from calibration.stats import metrics
-from calibration.stats.inputs import Floats, Record, as_labelled
+from calibration.stats.inputs import Floats, FrozenModel, as_labelled
 from calibration.stats.intervals import Interval, bootstrap_interval, proportion_interval
 from calibration.stats.reliability import Bin, Binned, Strategy
 
@@ -16,14 +16,14 @@ _FEW_LABELS = 100
 _NOTABLE_NOISE = 0.04
 
 
-class CurvePoint(Record):
+class CurvePoint(FrozenModel):
     threshold: float
     coverage: float
     risk: float
     interval: Interval | None
 
 
-class CalibrationSummary(Record):
+class CalibrationSummary(FrozenModel):
     """A measure is None where it is undefined, and an interval where the rows cannot give one."""
 
     labels: int

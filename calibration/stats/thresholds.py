@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import betainc
 
-from calibration.stats.inputs import Bools, Floats, Record, as_flags, as_numbers, check_rate
+from calibration.stats.inputs import Bools, Floats, FrozenModel, as_flags, as_numbers, check_rate
 from calibration.stats.intervals import upper_bound
+from calibration.stats.learn_then_test import fewest_answers, p_values, passing
 from calibration.stats.metrics import RiskCoverage, risk_coverage
-from calibration.stats.sequence import fewest_answers, p_values, passing
 from sprout_core.errors import InputError
 
 _TOO_FEW = "There are too few labels to show that the error rate is within the limit."
@@ -19,7 +19,7 @@ _TOO_WRONG = "Too many of the labelled answers are wrong."
 _MOST_LABELS = 1_000_000
 
 
-class Certificate(Record):
+class Certificate(FrozenModel):
     certified: bool
     threshold: float | None = Field(description="If not certified, a best estimate or None.")
     max_error: float

@@ -12,7 +12,7 @@ from assistant.decisions.filters import DecisionFilter, filter_decisions
 from assistant.decisions.responses import queries_of
 from assistant.models import Query
 from calibration.models import Project, Report, Review, Verdict
-from calibration.review.labels import audit_reviews
+from calibration.policy.labels import audit_reviews
 from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_site.admin.visits import ProjectVisit

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from assistant.kinds.settings import pipeline_of
 from calibration.models import Policy, Project
+from calibration.models.guarantee import Guarantee
 from calibration.policy.current import policy_in_force
-from calibration.policy.guarantee import Guarantee
 
 
 class Step(NamedTuple):

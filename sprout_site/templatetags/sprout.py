@@ -6,7 +6,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from calibration.policy.guarantee import percent
+from calibration.models.guarantee import percent
 from calibration.policy.rules import REASONS
 from sprout_core.text import wording
 

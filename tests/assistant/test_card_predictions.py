@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from assistant.carding import CardOptions, assess_file
-from calibration.cards.assess.context import Part
+from calibration.cards.assess.context import RowUse
 from sprout_core.errors import InputError
 from tests.samples import as_csv, predictions
 
@@ -110,7 +110,7 @@ def test_the_scoring_rows_shape_the_estimates_and_nothing_else(assess, options):
     confidence = random.uniform(0.5, 1, 900)
     correct = random.random(900) < confidence
     first = assess(log(confidence, correct), **options)
-    scoring, before = first.sample.parts == Part.SCORE, first.summary.policy
+    scoring, before = first.sample.parts == RowUse.SCORE, first.summary.policy
     kept = scoring & (confidence >= before.recommended_threshold)
     assert before.estimated_coverage == kept.sum() / scoring.sum()
     assert before.estimated_accuracy == correct[kept].mean()
@@ -151,7 +151,7 @@ def test_a_rows_label_does_not_shape_its_own_conformal_set(assess):
 def test_a_group_stays_in_one_part(assess):
     result = assess(log([0.9] * 90, [1] * 90, user=np.arange(90) // 3), group="user")
     assert (result.sample.parts.reshape(30, 3).std(axis=1) == 0).all()
-    assert set(result.sample.parts) == set(Part)
+    assert set(result.sample.parts) == set(RowUse)
 
 
 def test_a_slice_that_is_far_worse_is_named(assess):

@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from assistant.decisions.imports import import_log
 from calibration.command import SproutCommand, find_project
-from calibration.review.labels import CERTIFYING_WINDOW
+from calibration.policy.labels import CERTIFYING_WINDOW
 from sprout_core.tables import read_items
 
 

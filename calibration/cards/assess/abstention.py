@@ -12,11 +12,10 @@ from calibration.cards.assess.options import (
 from calibration.cards.assess.predictions import Predictions
 from calibration.cards.assess.summary import AbstentionPolicy, PolicyRows
 from calibration.cards.records import CurveRow
-from calibration.stats import Certificate, bound_at, certify_threshold
 from calibration.stats.classification import macro_f1
 from calibration.stats.inputs import Bools
 from calibration.stats.intervals import proportion_interval, upper_bound
-from calibration.stats.thresholds import threshold_for_cost, threshold_for_coverage
+from calibration.stats.objectives import Objective, ScoredRows, choose_threshold
 
 CURVE_POINTS = 100
 
@@ -29,16 +28,17 @@ def abstention_policy(
     max_error = options.max_error or DEFAULT_MAX_ERROR
     error_cost = options.error_cost or DEFAULT_ERROR_COST
     review_cost = DEFAULT_REVIEW_COST if options.review_cost is None else options.review_cost
-    if objective == "max_error":
-        # Learn-then-Test pays for its search, so it may choose on the rows that certify.
-        certificate = certify_threshold(certify.score, certify.correct, max_error=max_error)
-    elif target:
-        certificate = _tested(threshold_for_coverage(choose.score, target), certify, max_error)
-    else:
-        cheapest = threshold_for_cost(
-            choose.score, choose.correct, error_cost=error_cost, review_cost=review_cost
-        )
-        certificate = _tested(cheapest, certify, max_error)
+    certificate = choose_threshold(
+        Objective(
+            name=objective,
+            max_error=max_error,
+            target_coverage=target or DEFAULT_COVERAGE,
+            error_cost=error_cost,
+            review_cost=review_cost,
+        ),
+        ScoredRows(choose.score, choose.correct),
+        ScoredRows(certify.score, certify.correct),
+    )
 
     kept = score.answered(certificate.threshold)
     rows, answered, right = len(score), int(kept.sum()), int((kept & score.correct).sum())
@@ -86,22 +86,6 @@ def coverage_curve(predictions: Predictions) -> list[CurveRow]:
             )
         )
     return rows
-
-
-def _tested(threshold: float | None, certify: Predictions, max_error: float) -> Certificate:
-    if threshold is not None:
-        return bound_at(certify.score, certify.correct, threshold, max_error=max_error)
-    return Certificate(
-        certified=False,
-        threshold=None,
-        max_error=max_error,
-        confidence_level=0.95,
-        labels=len(certify),
-        answered=0,
-        errors=0,
-        error_bound=None,
-        reason="No threshold was found.",
-    )
 
 
 def _macro_f1(predictions: Predictions, kept: Bools) -> float | None:

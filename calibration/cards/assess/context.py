@@ -20,7 +20,7 @@ MAX_SLICE_VALUES = 50
 LENGTH = "length"
 
 
-class Part(IntEnum):
+class RowUse(IntEnum):
     """What a row is used for. The rows that choose the threshold also train any baseline."""
 
     CHOOSE = 0
@@ -29,9 +29,9 @@ class Part(IntEnum):
 
 
 _SPLITS = {
-    **dict.fromkeys(["train", "training"], Part.CHOOSE),
-    **dict.fromkeys(["val", "valid", "validation", "dev", "calibration"], Part.CERTIFY),
-    **dict.fromkeys(["test", "testing", "holdout"], Part.SCORE),
+    **dict.fromkeys(["train", "training"], RowUse.CHOOSE),
+    **dict.fromkeys(["val", "valid", "validation", "dev", "calibration"], RowUse.CERTIFY),
+    **dict.fromkeys(["test", "testing", "holdout"], RowUse.SCORE),
 }
 
 
@@ -41,7 +41,7 @@ class Context:
     """Each row's number in the file."""
     groups: Counts
     split: Counts | None
-    """The Part that the file gives each row, if it sets test rows apart from others."""
+    """The RowUse that the file gives each row, if it sets test rows apart from others."""
     slices: dict[str, Categories]
 
 
@@ -99,7 +99,7 @@ class ContextReader:
         given = self._roles["split"].finish()
         parts = np.array([*(_SPLITS.get(fold(name), BLANK) for name in given.names), BLANK])
         parts = parts[given.codes]
-        if Part.SCORE not in parts or not np.isin(parts, [Part.CHOOSE, Part.CERTIFY]).any():
+        if RowUse.SCORE not in parts or not np.isin(parts, [RowUse.CHOOSE, RowUse.CERTIFY]).any():
             table.notify(
                 f"{column} does not mark both train and test rows, so the split is random."
             )

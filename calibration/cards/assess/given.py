@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibration.cards.assess.abstention import abstention_policy
-from calibration.cards.assess.context import Context, Part
+from calibration.cards.assess.context import Context, RowUse
 from calibration.cards.assess.measures import (
     overall_metrics,
     score_calibration,
@@ -15,7 +15,6 @@ from calibration.cards.assess.recalibration import (
     METHODS,
     Method,
     Recalibration,
-    best_method,
     cross_calibrate,
     fit_on_sample,
     top_label,
@@ -24,6 +23,7 @@ from calibration.cards.assess.sets import score_sets
 from calibration.cards.assess.splits import FOLDS, deal
 from calibration.cards.assess.summary import AbstentionPolicy, CalibratorScore, Metrics
 from calibration.stats.inputs import Counts, Floats
+from calibration.stats.selection import best_method
 
 MIN_CALIBRATION_ROWS = 10
 _SHARES = (0.25, 0.375, 0.375)  # To choose, to certify and to score.
@@ -35,10 +35,10 @@ def assess_predictions(
     """The metrics describe every row as given. The threshold is on the confidence as given too."""
     parts = _parts(context, options)
     calibrators, calibration, calibrated = _calibrators(found, context.groups, options)
-    unseen = np.ones(len(found), bool) if context.split is None else context.split != Part.CHOOSE
+    unseen = np.ones(len(found), bool) if context.split is None else context.split != RowUse.CHOOSE
     conformal, sets = score_sets(found, context.groups, options, unseen=unseen, scored=unseen)
     sample = Sample(found, context.numbers, parts, context.slices, sets, calibrated)
-    choose, certify, score = (found.take(parts == part) for part in Part)
+    choose, certify, score = (found.take(parts == part) for part in RowUse)
     policy = abstention_policy(choose, certify, score, options)
     metrics = overall_metrics(
         sample,
@@ -59,11 +59,11 @@ def _parts(context: Context, options: CardOptions) -> Counts:
     if context.split is None:
         return deal(groups, shares, seed=seed)
     parts = context.split.copy()
-    if Part.CERTIFY not in parts:  # The model may have learnt its train rows: they never certify.
-        test = parts == Part.SCORE
+    if RowUse.CERTIFY not in parts:  # The model may have learnt its train rows: they never certify.
+        test = parts == RowUse.SCORE
         parts[test] = deal(groups[test], (0, 1, 1), seed=seed)
-    elif Part.CHOOSE not in parts:
-        validation = parts == Part.CERTIFY
+    elif RowUse.CHOOSE not in parts:
+        validation = parts == RowUse.CERTIFY
         parts[validation] = deal(groups[validation], shares[:2], seed=seed)
     return parts
 

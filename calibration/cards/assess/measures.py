@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibration.cards.assess.categories import BLANK
-from calibration.cards.assess.context import MAX_SLICE_VALUES, Part
+from calibration.cards.assess.context import MAX_SLICE_VALUES, RowUse
 from calibration.cards.assess.predictions import Predictions, Sample
 from calibration.cards.assess.recalibration import Method, Recalibration, top_label
 from calibration.cards.assess.summary import (
@@ -46,7 +46,7 @@ def overall_metrics(
     top = summarise(found.confidence, found.correct, bins=bins, seed=seed)
     whole = score_calibration(*stated_and_truth(found), bins)
     if found.labels is None or found.predicted is None:
-        classes, scoring = None, found.take(sample.parts == Part.SCORE)
+        classes, scoring = None, found.take(sample.parts == RowUse.SCORE)
         kept, right = scoring.answered(threshold), scoring.correct
         matrix = [[int((a & b).sum()) for b in (right, ~right)] for a in (kept, ~kept)]
     else:
@@ -106,7 +106,7 @@ def _uncertainty(found: Predictions) -> dict[str, UncertaintyScore]:
 
 
 def _slices(sample: Sample, threshold: float | None, bins: int) -> list[SliceScore]:
-    found, scored = sample.predictions, sample.parts == Part.SCORE
+    found, scored = sample.predictions, sample.parts == RowUse.SCORE
     answered, wrong = scored & found.answered(threshold), ~found.correct
     scores = []
     for column, values in sample.slices.items():

@@ -1,13 +1,12 @@
 """What a card from a file can be asked for."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from calibration.cards.assess.recalibration import Choice
+from calibration.stats.objectives import ObjectiveName
 from calibration.stats.reliability import MAX_BINS
-
-Objective = Literal["coverage", "max_error", "cost"]
 
 DEFAULT_COVERAGE = 0.7
 DEFAULT_MAX_ERROR = 0.1
@@ -40,7 +39,7 @@ class CardOptions(BaseModel):
     review_cost: float | None = Field(default=None, ge=0)
 
     @property
-    def objective(self) -> Objective:
+    def objective(self) -> ObjectiveName:
         """What picks the threshold. With any objective, it is tested against `max_error`."""
         if self.error_cost is not None or self.review_cost is not None:
             return "cost"

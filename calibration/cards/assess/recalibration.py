@@ -7,9 +7,7 @@ from pydantic import Field
 
 from calibration.cards.assess.splits import FOLDS, at_most_enough, deal
 from calibration.stats import Calibrator, fit_scores
-from calibration.stats.calibrators import EDGE
-from calibration.stats.inputs import Bools, Counts, Floats, Record
-from calibration.stats.metrics import log_losses
+from calibration.stats.inputs import Bools, Counts, Floats, FrozenModel
 from calibration.stats.multiclass import fit_class_temperature, scale_probabilities
 
 Method = Literal["none", "temperature", "sigmoid", "isotonic"]
@@ -17,7 +15,7 @@ Choice = Literal["auto", Method]
 METHODS: tuple[Method, ...] = get_args(Method)
 
 
-class Recalibration(Record):
+class Recalibration(FrozenModel):
     """A map that keeps each row's classes in their order.
 
     It takes a table of probabilities (rows, classes), or one confidence for each row.
@@ -74,17 +72,6 @@ def cross_calibrate(
             fitted = fit_on_sample(method, stated, truth, np.flatnonzero(~held_out), seed)
             calibrated[held_out] = fitted.apply(stated[held_out])
     return calibrated
-
-
-def best_method(confidences: dict[Method, Floats], correct: Bools) -> Method:
-    """The first method, unless a later one lowers the log loss by more than a standard error."""
-    best, *others = confidences
-    for method in others:
-        gains = log_losses(confidences[best], correct, edge=EDGE)
-        gains -= log_losses(confidences[method], correct, edge=EDGE)
-        if gains.mean() > gains.std() / np.sqrt(len(gains)):
-            best = method
-    return best
 
 
 def _with_top(table: Floats, wanted: Floats) -> Floats:

@@ -5,17 +5,17 @@ from typing import Literal
 from pydantic import Field
 
 from calibration.cards.assess.layout import Kind
-from calibration.cards.assess.options import Objective
 from calibration.cards.assess.recalibration import Method, Recalibration
 from calibration.stats import CalibrationSummary, Certificate
 from calibration.stats.classification import ClassScore
 from calibration.stats.conformal import Conformal
-from calibration.stats.inputs import Record
+from calibration.stats.inputs import FrozenModel
 from calibration.stats.intervals import Interval
+from calibration.stats.objectives import ObjectiveName
 from calibration.stats.reliability import Bin
 
 
-class CalibratorScore(Record):
+class CalibratorScore(FrozenModel):
     """Measured on rows that the calibrator was not fitted on."""
 
     ece: float | None
@@ -24,7 +24,7 @@ class CalibratorScore(Record):
     reliability: list[Bin] = Field(default=[], exclude=True)
 
 
-class SetScore(Record):
+class SetScore(FrozenModel):
     """Coverage is an average over rows, out of sample, and not a promise about any one item."""
 
     fit: Conformal
@@ -35,13 +35,13 @@ class SetScore(Record):
     empty_share: float
 
 
-class UncertaintyScore(Record):
+class UncertaintyScore(FrozenModel):
     mean_when_right: float | None
     mean_when_wrong: float | None
     auroc: float | None = Field(description="The chance that a wrong row has more than a right.")
 
 
-class SliceScore(Record):
+class SliceScore(FrozenModel):
     column: str
     value: str
     rows: int
@@ -54,7 +54,7 @@ class SliceScore(Record):
     worse: bool = Field(description="Wrong far more often than the rest, beyond chance.")
 
 
-class BaselineScore(Record):
+class BaselineScore(FrozenModel):
     training_rows: int
     near_duplicates: int = Field(description="Rows that closely repeat an earlier one.")
     blend: dict[str, float]
@@ -65,7 +65,7 @@ class BaselineScore(Record):
     length_does_nearly_as_well: bool
 
 
-class Metrics(Record):
+class Metrics(FrozenModel):
     """metrics_overall.json"""
 
     count: int
@@ -87,19 +87,19 @@ class Metrics(Record):
     baseline: BaselineScore | None
 
 
-class PolicyRows(Record):
+class PolicyRows(FrozenModel):
     choose: int
     certify: int
     score: int
 
 
-class AbstentionPolicy(Record):
+class AbstentionPolicy(FrozenModel):
     """abstention_policy.json"""
 
     recommended_threshold: float | None = Field(description="None if no threshold will do.")
     abstain_rule: str
     disagreement_rise: float
-    objective: Objective
+    objective: ObjectiveName
     target_coverage: float | None
     estimated_coverage: float | None
     estimated_coverage_interval: Interval | None
@@ -115,7 +115,7 @@ class AbstentionPolicy(Record):
     rows: PolicyRows
 
 
-class CardSummary(Record):
+class CardSummary(FrozenModel):
     file: str
     kind: Kind
     columns: dict[str, str]

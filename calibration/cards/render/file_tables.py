@@ -1,7 +1,7 @@
 """The tables on a card from a file."""
 
 from calibration.cards.assess.summary import AbstentionPolicy, CardSummary, Metrics
-from calibration.cards.records import Table
+from calibration.cards.records import CardTable
 from calibration.stats.intervals import Interval
 from sprout_core.text.wording import UNDEFINED, between, number, share
 
@@ -9,14 +9,14 @@ MAX_CLASSES_SHOWN = 20
 MAX_SLICES_SHOWN = 60
 
 
-def file_tables(summary: CardSummary, notices: list[str]) -> list[Table]:
+def file_tables(summary: CardSummary, notices: list[str]) -> list[CardTable]:
     metrics = summary.metrics
     optional = [_classes, _calibrators, _sets, _uncertainty, _baseline]
     return [
         _slices(metrics),
         _policy(summary.policy),
         *(table for make in optional if (table := make(metrics)).rows),
-        Table(title="How the file was read", rows=[[notice] for notice in notices]),
+        CardTable(title="How the file was read", rows=[[notice] for notice in notices]),
     ]
 
 
@@ -24,12 +24,12 @@ def with_interval(value: float | None, interval: Interval | None) -> str:
     return f"{share(value)} ({between(*interval)})" if interval else UNDEFINED
 
 
-def _slices(metrics: Metrics) -> Table:
+def _slices(metrics: Metrics) -> CardTable:
     slices = metrics.slices
     note = "The last two columns follow the policy, on the rows set aside to score it."
     if len(slices) > MAX_SLICES_SHOWN:
         note += f" These are {MAX_SLICES_SHOWN} of {len(slices)}; metrics_overall.json has all."
-    return Table(
+    return CardTable(
         title="Slices",
         note=note,
         columns=["Slice", "Rows", "Right", "ECE", "Answered", "Wrong among those"],
@@ -52,7 +52,7 @@ def _part(count: int, total: int) -> str:
     return f"{share(count / total)} of {total:,}" if total else UNDEFINED
 
 
-def _policy(policy: AbstentionPolicy) -> Table:
+def _policy(policy: AbstentionPolicy) -> CardTable:
     guarantee, rows = policy.guarantee, policy.rows
     aim = f"Answer {share(policy.target_coverage)} of items"
     if policy.objective == "max_error":
@@ -75,17 +75,17 @@ def _policy(policy: AbstentionPolicy) -> Table:
         f"{guarantee.errors:,} wrong in {guarantee.answered:,} answers",
         "Rows": f"{chose}, and {rows.score:,} others gave the estimates",
     }
-    return Table(
+    return CardTable(
         title="Abstention policy",
         note="The bound is a rate over items like these, not a promise about one answer.",
         rows=[[name, value] for name, value in cells.items() if value != UNDEFINED],
     )
 
 
-def _classes(metrics: Metrics) -> Table:
+def _classes(metrics: Metrics) -> CardTable:
     scores = sorted((s for s in metrics.per_class if s.support), key=lambda s: -(s.error or 0))
     cut = f"The worst {MAX_CLASSES_SHOWN} of {len(scores)}; metrics_overall.json has all."
-    return Table(
+    return CardTable(
         title="Classes",
         note=cut if len(scores) > MAX_CLASSES_SHOWN else "",
         columns=["True class", "Rows", "Missed", "Precision", "F1", "Most often taken for"],
@@ -103,9 +103,9 @@ def _classes(metrics: Metrics) -> Table:
     )
 
 
-def _calibrators(metrics: Metrics) -> Table:
+def _calibrators(metrics: Metrics) -> CardTable:
     chosen = metrics.calibration.method if metrics.calibration else None
-    return Table(
+    return CardTable(
         title="Calibrators",
         note="Each is scored on rows that it was not fitted on. Lower is better.",
         columns=["Method", "ECE", "Brier score", "Log loss"],
@@ -119,7 +119,7 @@ def _calibrators(metrics: Metrics) -> Table:
     )
 
 
-def _sets(metrics: Metrics) -> Table:
+def _sets(metrics: Metrics) -> CardTable:
     fits = [score.fit for score in metrics.conformal.values()]
     names = {fit.method: fit.method.replace("_", " ").capitalize() for fit in fits}
     notes = [f"{names[fit.method]}: {fit.note}" for fit in fits if fit.note]
@@ -127,7 +127,7 @@ def _sets(metrics: Metrics) -> Table:
         f"Sets of classes meant to hold the true one for {share(fits[0].coverage) if fits else ''} "
         "of items. That is an average, not a promise about any one item."
     )
-    return Table(
+    return CardTable(
         title="Conformal sets",
         note=" ".join([aim, *notes]),
         columns=["Method", "Hold the true class", "In the worst class", "Mean size", "Empty"],
@@ -144,8 +144,8 @@ def _sets(metrics: Metrics) -> Table:
     )
 
 
-def _uncertainty(metrics: Metrics) -> Table:
-    return Table(
+def _uncertainty(metrics: Metrics) -> CardTable:
+    return CardTable(
         title="Uncertainty",
         note="In nats. Aleatoric: the item is ambiguous to every member of the model. Epistemic: "
         "the members disagree, as they do on items unlike their training data.",
@@ -157,10 +157,10 @@ def _uncertainty(metrics: Metrics) -> Table:
     )
 
 
-def _baseline(metrics: Metrics) -> Table:
+def _baseline(metrics: Metrics) -> CardTable:
     if not (found := metrics.baseline):
-        return Table(title="Baseline", rows=[])
-    return Table(
+        return CardTable(title="Baseline", rows=[])
+    return CardTable(
         title="Baseline",
         note=f"Trained on {found.training_rows:,} texts, and validated on folds of them. On the "
         f"test rows, length alone gets {share(found.length_only_accuracy)} right, and always "

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from calibration.cards.assess.context import Part
+from calibration.cards.assess.context import RowUse
 from calibration.cards.assess.predictions import Sample
 from calibration.stats.inputs import Bools
 from calibration.stats.uncertainty import Uncertainty
@@ -58,7 +58,7 @@ def _columns(sample: Sample, rows: slice, answered: Bools) -> Iterator[tuple[str
     if sample.calibrated is not None:
         yield "calibrated_confidence", _numbers(sample.calibrated[rows])
     yield "action", np.where(answered[rows], "answer", "abstain").tolist()
-    yield "used_to", np.array([part.name.lower() for part in Part])[sample.parts[rows]].tolist()
+    yield "used_to", np.array([part.name.lower() for part in RowUse])[sample.parts[rows]].tolist()
     yield "row", _numbers(sample.numbers[rows])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from django.template.loader import render_to_string
 
-from calibration.cards.records import Card, Table
+from calibration.cards.records import Card, CardTable
 from sprout_core.text.wording import between, share
 
 MAX_TABLE_CLASSES = 20
@@ -25,12 +25,12 @@ def render_page(card: Card, figures: Mapping[str, bytes]) -> str:
     return render_to_string("calibration/report.html", {"card": card, "figures": shown})
 
 
-def _numbers(card: Card) -> dict[str, Table]:
+def _numbers(card: Card) -> dict[str, CardTable]:
     """Each figure as a table, for those who cannot see it or want the digits."""
     curve = card.curve.rows
     step = max(1, -(-len(curve) // MAX_CURVE_ROWS))
     return {
-        "reliability_diagram": Table(
+        "reliability_diagram": CardTable(
             title="Reliability diagram",
             columns=["Series", "Confidence", "Right", "Interval", "Count"],
             rows=[
@@ -45,7 +45,7 @@ def _numbers(card: Card) -> dict[str, Table]:
                 for point in series.points
             ],
         ),
-        "coverage_vs_accuracy": Table(
+        "coverage_vs_accuracy": CardTable(
             title="Coverage against accuracy",
             columns=["Threshold", "Answered", "Right"],
             rows=[
@@ -53,7 +53,7 @@ def _numbers(card: Card) -> dict[str, Table]:
                 for row in curve[::-step][::-1]
             ],
         ),
-        "probability_histograms": Table(
+        "probability_histograms": CardTable(
             title="Confidence histogram",
             columns=["Series", "Confidence", "Count"],
             rows=[
@@ -69,7 +69,7 @@ def _numbers(card: Card) -> dict[str, Table]:
     }
 
 
-def _matrix_numbers(card: Card) -> Table:
+def _matrix_numbers(card: Card) -> CardTable:
     """The whole matrix, or where that is too wide to read, its filled cells."""
     matrix = card.matrix
     rows = list(zip(matrix.rows, matrix.counts, strict=True))
@@ -84,4 +84,4 @@ def _matrix_numbers(card: Card) -> Table:
             for column, count in zip(matrix.columns, counts, strict=True)
             if count
         ]
-    return Table(title=matrix.title, columns=columns, rows=cells)
+    return CardTable(title=matrix.title, columns=columns, rows=cells)

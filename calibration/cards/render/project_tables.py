@@ -1,6 +1,6 @@
 """The tables of a project's card."""
 
-from calibration.cards.records import Table
+from calibration.cards.records import CardTable
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import Figures, Rate, ReportDetail, ReportedPolicy
 from calibration.reports.slices import slice_name
@@ -13,10 +13,10 @@ ESTIMATE_NOTE = (
 _COLUMNS = ["Labels", "Answered", "Wrong among those", "Predicted", "ECE"]
 
 
-def slices(report: ReportDetail) -> Table:
+def slices(report: ReportDetail) -> CardTable:
     skipped = ", ".join(report.skipped_tags)
     note = f" Tags that look like ids are left out: {skipped}." if skipped else ""
-    return Table(
+    return CardTable(
         title="Slices",
         note=f"As decided, worst first. The guarantee covers the whole, not each slice.{note}",
         columns=["Slice", *_COLUMNS, "Against the rest"],
@@ -28,13 +28,13 @@ def slices(report: ReportDetail) -> Table:
     )
 
 
-def classes(report: ReportDetail) -> list[Table]:
+def classes(report: ReportDetail) -> list[CardTable]:
     """A classifier's table; there is none for other projects."""
     if report.classes is None:
         return []
     summary, sets = report.classes.summary, report.classes.set_coverage
     found = sorted((c for c in summary.per_class if c.support), key=lambda c: -(c.error or 0))
-    table = Table(
+    table = CardTable(
         title="Classes",
         note=f"Worst first. Macro-F1 is {number(summary.macro_f1)}. Prediction sets held the true "
         f"class {share(sets.value)} of the time, with {report.classes.mean_set_size:.1f} classes "
@@ -66,7 +66,7 @@ def rule(policy: ReportedPolicy) -> str:
     )
 
 
-def policy(report: ReportDetail) -> Table:
+def policy(report: ReportDetail) -> CardTable:
     found = report.policy
     trained = f"trained on {counted(found.fit_labels, 'label')}" if found.fit_labels else "default"
     rows = [
@@ -75,12 +75,12 @@ def policy(report: ReportDetail) -> Table:
         ["Objective", found.objective],
         ["Fit", f"Number {found.fit_number}: {found.fit_method}, {trained}"],
     ]
-    return Table(title=f"Policy {found.version}", rows=rows)
+    return CardTable(title=f"Policy {found.version}", rows=rows)
 
 
-def comparison(report: ReportDetail) -> Table:
+def comparison(report: ReportDetail) -> CardTable:
     both = {"As decided": report.headline, f"Under Policy {report.policy.version}": report.current}
-    return Table(
+    return CardTable(
         title="As decided, and now",
         note=ESTIMATE_NOTE,
         columns=["Scored", *_COLUMNS, "Brier", "AUROC"],
@@ -93,8 +93,8 @@ def comparison(report: ReportDetail) -> Table:
     )
 
 
-def trend(report: ReportDetail) -> Table:
-    return Table(
+def trend(report: ReportDetail) -> CardTable:
+    return CardTable(
         title="Trend",
         note="As decided, in runs of equal size, oldest first. An import has the date of loading.",
         columns=["Decided", *_COLUMNS],
@@ -103,9 +103,9 @@ def trend(report: ReportDetail) -> Table:
     )
 
 
-def drift(report: ReportDetail) -> Table:
+def drift(report: ReportDetail) -> CardTable:
     found = report.drift
-    return Table(
+    return CardTable(
         title="Drift",
         note=f"Live traffic since {found.split:%Y-%m-%d}, against that from {found.since:%Y-%m-%d} "
         "until then. Confidence and action are worked out under the Policy in force for both.",
@@ -124,7 +124,7 @@ def drift(report: ReportDetail) -> Table:
     )
 
 
-def operations(report: ReportDetail) -> Table:
+def operations(report: ReportDetail) -> CardTable:
     live, reviews = report.traffic, report.reviewing
     mix = f"{live.answer:,} answered, {live.flag:,} flagged, {live.abstain:,} abstained"
     agreement = "Nothing has been reviewed twice yet"
@@ -137,11 +137,11 @@ def operations(report: ReportDetail) -> Table:
         ["Waiting for review", f"{reviews.backlog:,}, and {reviews.disputed:,} disputed"],
         ["Reviewers agree", agreement],
     ]
-    return Table(title="Traffic and review", rows=rows)
+    return CardTable(title="Traffic and review", rows=rows)
 
 
-def unanswered(report: ReportDetail) -> Table:
-    return Table(
+def unanswered(report: ReportDetail) -> CardTable:
+    return CardTable(
         title="Most-asked questions that got no answer",
         columns=["Question", "Times asked"],
         rows=[[found.question or "(erased)", f"{found.count:,}"] for found in report.unanswered],

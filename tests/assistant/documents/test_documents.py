@@ -11,7 +11,7 @@ from django.utils import timezone
 from assistant.documents.uploads import accept_upload, index_upload, unclaimed_uploads
 from assistant.models import Document, Query, ReferenceQuestion
 from calibration.models import Decision, Project, Verdict
-from calibration.review.labels import fair_sample
+from calibration.policy.labels import fair_sample
 from sprout_core.limits import limits
 from sprout_site.demo import HANDBOOK
 from tests.support import Api

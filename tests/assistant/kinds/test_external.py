@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from assistant.claims.agreement import sample_agreement
 from assistant.kinds.submissions import Submission
 from calibration.models import Decision, Origin, Source, Verdict
-from calibration.review.labels import fair_sample
+from calibration.policy.labels import fair_sample
 from tests.support import gate, judge, make_project
 
 CAPITAL = {"question": "Capital of Australia?", "answer": "Sydney", "confidence": 0.99}

@@ -7,9 +7,9 @@ from django.db import IntegrityError, connection, transaction
 
 from assistant.models import Query
 from calibration.access import create_key
-from calibration.ledger.digests import digest, digest_texts, next_hash
 from calibration.ledger.stored import checkpoint, record_models, verify_ledger
 from calibration.models import Change, Policy
+from calibration.models.digests import digest, digest_texts, next_hash
 from calibration.models.records import Entry, append
 from calibration.policy.current import policy_in_force
 from tests.guards import lower_guards

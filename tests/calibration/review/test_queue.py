@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from calibration.models import Origin, Review, Source
-from calibration.review.labels import audit_reviews, fair_sample
+from calibration.policy.labels import audit_reviews, fair_sample
 from tests.support import (
     at_once,
     configure,

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
 from calibration.stats import bound_at, certify_threshold
-from calibration.stats.sequence import plan
+from calibration.stats.learn_then_test import plan
 from calibration.stats.thresholds import threshold_for_cost, threshold_for_coverage
 from sprout_core.errors import InputError
 

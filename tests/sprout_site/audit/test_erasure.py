@@ -11,7 +11,7 @@ from assistant.kinds.submissions import Place
 from assistant.models import Query, ReferenceQuestion
 from calibration.ledger.stored import verify_ledger
 from calibration.models import Erasure
-from calibration.review.labels import audit_reviews
+from calibration.policy.labels import audit_reviews
 from sprout_core.errors import InputError
 from sprout_site.jobs.nightly import latest_night, run_night
 from sprout_site.jobs.reports import make_report, show_report

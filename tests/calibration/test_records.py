@@ -1,30 +1,21 @@
-import numpy as np
 import pytest
 from django.db import connection, transaction
 from django.db.transaction import TransactionManagementError
+from django.test.utils import CaptureQueriesContext
 
-from calibration.models import Action, Decision, Project
-from calibration.models.decisions import new_id
+from calibration.models import Decision, Project
 from calibration.models.records import Entry
 from calibration.policy.current import policy_in_force
-from calibration.statements import insert
 from tests.support import Api, configure, gate, make_project
 
 
-def test_it_stores_what_the_orm_stores(external):
-    [model] = gate(external, 0.9)
-    copies = [Decision.objects.get(pk=model.pk) for _ in range(2)]
-    for copy in copies:
-        copy.id, copy.action, copy.confidence = new_id(), Action.FLAG, np.float64(1 / 3)
-        copy.tags, copy.language = {"'; --": '%s é " \\ 😀'}, "%(x)s'\\"
-    insert(copies[:1])
-    Decision.objects.bulk_create(copies[1:])
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT * FROM calibration_decision WHERE action = 'flag'")
-        id_at = [column[0] for column in cursor.description].index("id")
-        ours, theirs = (row[:id_at] + row[id_at + 1 :] for row in cursor.fetchall())
-    assert ours == theirs
-    assert Decision.objects.get(pk=copies[0].pk).classification is None
+def test_gating_takes_as_many_queries_for_a_batch_as_for_one_item(external):
+    gate(external, 0.9)  # Loads the Policy.
+    with CaptureQueriesContext(connection) as one:
+        gate(external, 0.9)
+    with CaptureQueriesContext(connection) as many:
+        gate(external, *[0.9] * 20)
+    assert len(one) == len(many)
 
 
 def test_a_policy_that_was_rolled_back_is_not_remembered(external):

@@ -4,7 +4,7 @@ import time_machine
 from django.utils import timezone
 
 from calibration.alerts.lifecycle import acknowledge, alert_revocation, lasting_alerts
-from calibration.policy.guarantee import Guarantee
+from calibration.models.guarantee import Guarantee
 from sprout_site.jobs.reports import make_report
 from tests.support import configure, gate, import_labels, judge, refit_now, review_all
 

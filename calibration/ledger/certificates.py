@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
-from calibration.ledger.digests import Fields
+from calibration.models.digests import Fields
 from calibration.policy.pipeline import rule_score
 from calibration.stats.calibrators import Calibrator, load_calibrator
 from calibration.stats.intervals import upper_bound

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Min, QuerySet
 
 from calibration.models import Fold, Judgement, Project, Review
-from calibration.policy.guarantee import LabelSource
+from calibration.models.guarantee import LabelSource
 
 TRAIN_SHARE = 0.25
 AUDIT_TAKES_OVER = 300
