@@ -5,11 +5,18 @@ import zlib
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import count
-from posixpath import dirname, join, normpath
+from posixpath import basename, dirname, join, normpath
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from zipfile import BadZipFile, ZipFile
 
-from assistant.documents.formats.parts import Part, assemble, check_elements, tidy
+from assistant.documents.formats.parts import (
+    Part,
+    assemble,
+    check_elements,
+    link_address,
+    list_number,
+    tidy,
+)
 from assistant.documents.formats.tables import Cell, span, spell_out
 from assistant.documents.formats.text import DocumentText
 from sprout_core.errors import InputError
@@ -20,7 +27,7 @@ MAX_DEPTH = 200
 _OLE_MARK = b"\xd0\xcf\x11\xe0"
 # Fallback repeats a text box for old versions of Word.
 _SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr"}
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
 def read(data: bytes) -> DocumentText:
@@ -104,6 +111,42 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
             yield from _find(child, *tags)
 
 
+class _Numbering:
+    """Word stores no item's number, only the rules from which it counts them."""
+
+    def __init__(self, root: Element) -> None:
+        self.rules = {rules.get("abstractNumId"): rules for rules in root.iter("abstractNum")}
+        self.lists = {found.get("numId"): found for found in root.iter("num")}
+        self.counts: dict[Element, dict[int, int]] = {}
+        self.begun: set[tuple[str, int]] = set()
+
+    def next(self, list_id: str, level: int) -> str:
+        found = self.lists.get(list_id)
+        rules = None if found is None else self.rules.get(_value(found, "abstractNumId"))
+        if found is None or rules is None:
+            return ""
+        override = f"lvlOverride[@ilvl='{level}']"
+
+        def rule(name: str, at: int = level) -> str:
+            own = _value(found, f"lvlOverride[@ilvl='{at}']/lvl/{name}")
+            return own or _value(rules, f"lvl[@ilvl='{at}']/{name}") or ""
+
+        # Lists that share their rules share a count, unless one is told to start again.
+        counts = {at: n for at, n in self.counts.get(rules, {}).items() if at <= level}
+        restart = (list_id, level) not in self.begun and _value(found, f"{override}/startOverride")
+        counts[level] = int(restart or counts.get(level, int(rule("start") or 0) - 1) + 1)
+        self.counts[rules] = counts
+        self.begun.add((list_id, level))
+        if rule("numFmt") in ("bullet", "none"):
+            return "-" if rule("numFmt") == "bullet" else ""
+
+        def number(match: re.Match[str]) -> str:
+            at = int(match[1]) - 1
+            return list_number(counts.get(at, int(rule("start", at) or 0)), rule("numFmt", at))
+
+        return re.sub(r"%(\d)", number, rule("lvlText"))
+
+
 class _WordFile:
     def __init__(self, archive: ZipFile) -> None:
         elements = count(1)
@@ -123,6 +166,9 @@ class _WordFile:
         if self.root.tag != "document":
             raise InputError("The file is not a Word document.")
         self.styles = {style.get("styleId"): style for style in beside("styles.xml")}
+        links = beside(f"_rels/{basename(main)}.rels")
+        self.targets = {link.get("Id"): link.get("Target", "") for link in links}
+        self.numbering = _Numbering(beside("numbering.xml"))
         self.notes = {
             (f"{kind}Reference", note.get("id")): note
             for kind in ("footnote", "endnote")
@@ -135,32 +181,59 @@ class _WordFile:
 
     def _paragraph(self, paragraph: Element) -> Iterator[Part]:
         """The paragraph, then the text boxes and notes that hang from it."""
-        words, asides = [], []
-        wanted = ("t", "txbxContent", "footnoteReference", "endnoteReference", *_CHARACTERS)
-        for element in _find(paragraph, *wanted):
+        asides: list[Element] = []
+        text = self._text(paragraph, asides)
+        depth, marker = self._marker(paragraph)
+        if level := self._level(paragraph):
+            yield Part("heading", text, level)
+        elif marker and text.strip():
+            yield Part("item", f"{marker} {text}", depth)
+        else:
+            yield Part("paragraph", text)
+        for aside in asides:
+            yield from self.parts(aside)
+
+    def _text(self, parent: Element, asides: list[Element]) -> str:
+        words = []
+        references = ("footnoteReference", "endnoteReference")
+        for element in _find(parent, "t", "hyperlink", "txbxContent", *references, *_CHARACTERS):
             if element.tag == "txbxContent":
                 asides.append(element)
+            elif element.tag == "hyperlink":
+                label = self._text(element, asides)
+                words += [label, link_address(label, self.targets.get(element.get("id"), ""))]
             elif (note := self.notes.pop((element.tag, element.get("id")), None)) is not None:
                 asides.append(note)
             else:
                 words.append(_CHARACTERS.get(element.tag) or element.text or "")
-        level = self._level(paragraph)
-        yield Part("heading" if level else "paragraph", "".join(words), level)
-        for aside in asides:
-            yield from self.parts(aside)
+        return "".join(words)
 
-    def _level(self, paragraph: Element) -> int:
-        element, style_id = paragraph, _value(paragraph, "pPr/pStyle")
-        for _ in range(10):  # Styles inherit from one another, in a damaged file in a circle.
-            if (outline := _value(element, "pPr/outlineLvl")) and outline.isdecimal():
-                return int(outline) + 1 if int(outline) < 9 else 0
+    def _with_styles(self, paragraph: Element) -> Iterator[Element]:
+        """The paragraph, then each style that it inherits from."""
+        yield paragraph
+        style_id = _value(paragraph, "pPr/pStyle")
+        for _ in range(10):  # In a damaged file they may form a circle.
             if style_id is None or style_id not in self.styles:
                 break
-            element = self.styles[style_id]
+            yield self.styles[style_id]
+            style_id = _value(self.styles[style_id], "basedOn")
+
+    def _level(self, paragraph: Element) -> int:
+        for element in self._with_styles(paragraph):
             if name := re.fullmatch(r"title|heading ([1-9])", _value(element, "name") or "", re.I):
                 return int(name[1] or 1)
-            style_id = _value(element, "basedOn")
+            if (outline := _value(element, "pPr/outlineLvl")) and outline.isdecimal():
+                return int(outline) + 1 if int(outline) < 9 else 0
         return 0
+
+    def _marker(self, paragraph: Element) -> tuple[int, str]:
+        """How many lists the paragraph lies in, and its bullet or number."""
+
+        def inherited(path: str) -> str:
+            return next(filter(None, (_value(e, path) for e in self._with_styles(paragraph))), "0")
+
+        level = int(inherited("pPr/numPr/ilvl"))
+        return level + 1, self.numbering.next(inherited("pPr/numPr/numId"), level)
 
     def _table(self, table: Element) -> Iterator[Part]:
         rows = [row for row in _find(table, "tr") if row.find("trPr/del") is None]

@@ -5,10 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count, repeat
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from assistant.documents.formats.parts import Part, assemble, check_elements, tidy
+from assistant.documents.formats.parts import (
+    Part,
+    assemble,
+    check_elements,
+    link_address,
+    list_number,
+    tidy,
+)
 from assistant.documents.formats.tables import Cell, span, spell_out
 from assistant.documents.formats.text import DocumentText
 from sprout_core.decoding import clean, decode, encoding_from_start
@@ -31,6 +40,7 @@ _NEVER_LEFT_OPEN = {
     *("p", "li", "dd", "dt", "tr", "td", "th", "option", "br", "hr", "img", "input", "meta"),
     *("link", "col", "wbr", "area", "source", "a", "path"),
 }
+_NUMBER_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _CHARSET = re.compile(rb"<(?:meta|\?xml)[^<>]*?(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", re.I)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
@@ -82,35 +92,86 @@ def _check_nesting(markup: str) -> None:
                 raise InputError(f"The page's tags are nested more than {MAX_OPEN_TAGS:,} deep.")
 
 
+class _Context(NamedTuple):
+    """What the text inside an element is."""
+
+    heading: int = 0
+    depth: int = 0  # How many lists it lies in.
+    markers: Iterator[str] | None = None  # Those of the innermost list.
+
+
 def _parts(root: LexborNode, table_depth: int = 0) -> Iterator[Part]:
     """Walk with a stack, as pages can be nested deeper than Python can recurse."""
-    words: list[str] = []
-    level = 0
-    # A number on the stack marks the end of an element, and is the heading level to return to.
-    stack: list[LexborNode | int] = [0, *_children(root)]
+    lines, marker, context = [[""]], "", _Context()
+    # A context on the stack marks the end of an element, and is the one to return to.
+    stack: list[LexborNode | _Context | str] = [context, *_children(root)]
     while stack:
         node = stack.pop()
-        if not isinstance(node, int):
+        if isinstance(node, str):
+            lines[-1].append(node)
+            continue
+        if not isinstance(node, _Context):
             if node.tag == "-text":
-                words.append(node.text_content or "")
+                lines[-1].append(node.text_content or "")
                 continue
             if _is_dropped(node):
-                words.append(" ")
+                lines[-1].append(" ")
                 continue
             if node.tag in _INLINE and not _is_blank_line(node):
-                words.append(_separator(node))
+                if node.tag == "br":
+                    lines.append([])
+                lines[-1].append(_separator(node))
+                if node.tag == "a" and not context.heading:
+                    stack.append(link_address(node.text(), node.attributes.get("href") or ""))
                 stack.extend(_children(node))
                 continue
-        if text := tidy("".join(words)):
-            yield Part("heading" if level else "paragraph", text, level)
-        words = []
-        if isinstance(node, int):
-            level = node
+        if text := "\n".join(tidy("".join(line)) for line in lines).strip():
+            if context.heading:
+                yield Part("heading", text, context.heading)
+            else:
+                yield Part("item" if marker else "paragraph", marker + text, context.depth)
+            marker = ""
+        lines = [[""]]
+        if isinstance(node, _Context):
+            context, marker = node, marker if node.depth >= context.depth else ""
+        elif node.tag == "pre":
+            yield Part("code", _preformatted(node), context.depth)
         elif node.tag == "table" and table_depth < MAX_TABLE_DEPTH and _holds_data(node):
             yield from _table(node, table_depth + 1)
         else:
-            stack.extend([level, *_children(node)])
-            level = _HEADINGS.get(node.tag or "", level)
+            stack.extend([context, *_children(node)])
+            if node.tag == "li":
+                marker = _next_marker(node, context)
+            context = _inside(node, context)
+
+
+def _inside(node: LexborNode, context: _Context) -> _Context:
+    if node.tag in ("ul", "ol"):
+        return context._replace(depth=context.depth + 1, markers=_markers(node))
+    return context._replace(heading=_HEADINGS.get(node.tag or "", context.heading))
+
+
+def _markers(node: LexborNode) -> Iterator[str]:
+    if node.tag == "ul":
+        return repeat("- ")
+    start = (node.attributes.get("start") or "").strip()[:9]
+    style = _NUMBER_STYLES.get(node.attributes.get("type") or "", "decimal")
+    first = int(start) if start.isdecimal() else 1
+    return (f"{list_number(number, style)}. " for number in count(first))
+
+
+def _next_marker(item: LexborNode, context: _Context) -> str:
+    marker = next(context.markers) if context.markers else "- "
+    stated = (item.attributes.get("value") or "").strip()
+    return f"{stated}. " if stated.isdecimal() else marker
+
+
+def _preformatted(node: LexborNode) -> str:
+    return "".join(
+        "\n" if inner.tag == "br" else inner.text_content or ""
+        for inner in node.traverse(include_text=True)
+        if inner.tag == "br" or (inner.tag == "-text" and not _is_dropped(inner.parent or node))
+    )
 
 
 def _children(node: LexborNode) -> list[LexborNode]:
@@ -182,7 +243,7 @@ def _table(table: LexborNode, depth: int) -> Iterator[Part]:
 
 
 def _cell(node: LexborNode, depth: int) -> Cell:
-    text = " ".join(part.text for part in _parts(node, depth))
+    text = tidy(" ".join(part.text for part in _parts(node, depth)))
     group = node.parent.parent if node.parent else None
     bold = node.css_first("b, strong")
     heading = node.tag == "th" or (group is not None and group.tag == "thead")

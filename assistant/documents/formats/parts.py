@@ -1,19 +1,25 @@
 """Join the headings, paragraphs and rows that a reader finds into one stored text."""
 
 import re
+import textwrap
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from assistant.documents.formats.text import Block, DocumentText
+from assistant.documents.formats.text import Block, BlockKind, DocumentText
 from sprout_core.decoding import clean
 from sprout_core.limits import check_limit, limits
 
 _PIECE = 65_536
+_MAX_INDENT = 8
+_ROMAN_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_WORTH_KEEPING = re.compile(
+    r"(?:https?://|mailto:).+|[^:]+\.(?:md|html?|pdf|docx|txt)(?:#.*)?", re.I
+)
 _INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\xad\u200b\ufeff]")
 
 
 class Part(NamedTuple):
-    kind: Literal["heading", "paragraph", "row"]
+    kind: BlockKind
     text: str
     level: int = 0
 
@@ -35,14 +41,48 @@ def check_elements(count: int) -> None:
     check_limit("max_document_elements", count, "The number of tags in the document")
 
 
+def link_address(label: str, target: str) -> str:
+    """What to write after a link's label: its address, if a reader could use it and lacks it."""
+    target = target.strip().replace(" ", "%20")
+    shown = target.removeprefix("mailto:")
+    bare = re.sub(r"^https?://", "", shown).rstrip("/")
+    wanted = label.strip() and _WORTH_KEEPING.fullmatch(target) and bare not in label
+    return f" ({shown})" if wanted else ""
+
+
+def list_number(number: int, style: str) -> str:
+    """An item's number in one of Word's styles, such as `lowerLetter` or `upperRoman`."""
+    text = str(number)
+    if style.endswith("Letter") and 0 < number <= 26:
+        text = chr(ord("a") + number - 1)
+    elif style.endswith("Roman") and 0 < number < 40:
+        text = "x" * (number // 10) + _ROMAN_ONES[number % 10]
+    return text.upper() if style.startswith("upper") else text
+
+
 def assemble(parts: Iterable[Part]) -> DocumentText:
-    """One block for each part that has text, with a blank line between them."""
-    texts, blocks, start = [], [], 0
+    """One block for each part that has text. Items and rows follow on, with no blank line."""
+    texts: list[str] = []
+    blocks: list[Block] = []
+    end = 0
     for part in parts:
-        if text := tidy(part.text):
-            end = start + len(text)
-            check_length(end)
-            texts.append(text)
-            blocks.append(Block(kind=part.kind, start=start, end=end, level=part.level))
-            start = end + 2
-    return DocumentText(text="\n\n".join(texts), blocks=blocks)
+        if not (text := _laid_out(part)):
+            continue
+        if blocks:
+            follows_on = part.kind == blocks[-1].kind and part.kind in ("item", "row")
+            indent = min(part.level - 1, _MAX_INDENT) if part.kind == "item" else 0
+            texts.append(("\n" if follows_on else "\n\n") + "  " * indent)
+            end += len(texts[-1])
+        start, end = end, end + len(text)
+        check_length(end)
+        texts.append(text)
+        blocks.append(Block(kind=part.kind, start=start, end=end, level=part.level))
+    return DocumentText(text="".join(texts), blocks=blocks)
+
+
+def _laid_out(part: Part) -> str:
+    if part.kind == "code":
+        return textwrap.dedent(_INVISIBLE.sub("", clean(part.text))).rstrip().lstrip("\n")
+    if part.kind in ("heading", "row"):
+        return tidy(part.text)
+    return "\n".join(filter(None, map(tidy, part.text.split("\n"))))

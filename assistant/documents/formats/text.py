@@ -6,14 +6,18 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+BlockKind = Literal["heading", "paragraph", "item", "row", "code"]
+
 
 class Block(BaseModel, frozen=True):
-    """A heading, a paragraph or list item, or a table row spelled out with its column headings."""
+    """A heading, paragraph, list item, code block, or table row spelled out with its headings."""
 
-    kind: Literal["heading", "paragraph", "row"]
+    kind: BlockKind
     start: int
     end: int
-    level: int = Field(0, description="1 for the outermost heading; 0 for other kinds.")
+    level: int = Field(
+        0, description="A heading's, from 1; for other kinds, how many lists it lies in."
+    )
 
 
 class DocumentText(BaseModel, frozen=True):

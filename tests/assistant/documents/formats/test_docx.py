@@ -38,7 +38,7 @@ def test_headings_and_merged_cells_are_read():
             cell.text = text
     source.save(data)
     document = read_document("a.docx", data.getvalue())
-    assert document.text == "Fees\n\nPlan: A; Term: May; Fee: 5.\n\nPlan: A; Term: June; Fee: 6."
+    assert document.text == "Fees\n\nPlan: A; Term: May; Fee: 5.\nPlan: A; Term: June; Fee: 6."
     assert document.blocks[0].level == 2
 
 
@@ -51,3 +51,12 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
 def test_deep_nesting_is_refused():
     with pytest.raises(InputError, match="nested"):
         read_document("a.docx", word_file("<sdt>" * 5000 + "</sdt>" * 5000))
+
+
+def test_items_get_the_numbers_that_word_shows():
+    source, data = docx.Document(), BytesIO()
+    for text in ("Lock it", "Leave"):
+        source.add_paragraph(text, "List Number")
+    source.add_paragraph("Quietly", "List Bullet")
+    source.save(data)
+    assert read_document("a.docx", data.getvalue()).text == "1. Lock it\n2. Leave\n- Quietly"

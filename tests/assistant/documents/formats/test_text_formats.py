@@ -52,7 +52,11 @@ def test_wrapped_lines_stay_together_and_list_items_apart():
 
 def test_markdown_loses_its_markup_and_keeps_its_words():
     source = "## Fees\n\nAsk **[us](http://x)** at <team name>.\n\n|Plan|Fee|\n|-|-|\n|Basic|€5|"
-    assert blocks("a.md", source) == ["Fees", "Ask us at <team name>.", "Plan: Basic; Fee: €5."]
+    assert blocks("a.md", source) == [
+        "Fees",
+        "Ask us (http://x) at <team name>.",
+        "Plan: Basic; Fee: €5.",
+    ]
     assert read_document("a.md", source.encode()).blocks[0].level == 2
 
 
@@ -60,7 +64,7 @@ def test_html_keeps_what_a_visitor_reads():
     source = (
         "<nav>Home</nav><script>x</script><div>A <b>re</b>fund<br>is due</div><p>10<sup>2</sup>"
     )
-    assert blocks("a.html", source) == ["A refund is due", "10^2"]
+    assert blocks("a.html", source) == ["A refund\nis due", "10^2"]
     assert blocks("a.html", "<div>" * 3000 + "Deep") == ["Deep"]
 
 
@@ -85,3 +89,19 @@ def test_html_is_read_in_its_declared_charset():
 )
 def test_rows_are_spelled_out_with_their_headings(table, expected):
     assert blocks("a.html", f"<table>{table}</table>") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.md", "Do:\n\n3. Lock it\n   - twice\n4. Leave\n\n```\na:\n  b: 1\n```"),
+        (
+            "a.html",
+            "<p>Do:<ol start=3><li>Lock it<ul><li>twice</ul><li>Leave</ol><pre>a:\n  b: 1</pre>",
+        ),
+    ],
+)
+def test_lists_keep_their_numbers_and_code_its_lines(name, source):
+    document = read_document(name, source.encode())
+    assert document.text == "Do:\n\n3. Lock it\n  - twice\n4. Leave\n\na:\n  b: 1"
+    assert [block.kind for block in document.blocks] == ["paragraph", *["item"] * 3, "code"]
