@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from assistant.answers.inquiry import Inquiry
-from assistant.answers.spans import Choice
-from assistant.backends.reader import Answer
-from assistant.search.passages import with_heading
+from assistant.answers.spans import Answer, Choice
 from assistant.search.records import Passage
 from sprout_core.text.quantities import numbers, quantities_differ
 from sprout_core.text.questions import is_negated
+from sprout_core.text.sentences import with_heading
 from sprout_core.text.terms import search_terms
 
 MAX_SUSPECTS = 2

@@ -1,9 +1,8 @@
 """One question, and what the models make of it."""
 
 from assistant.answers.settings import PipelineSettings
-from assistant.backends.encoder import Floats, load_encoder
-from assistant.backends.reader import Answer, read_passage
-from assistant.backends.tasks import embed, relevance
+from assistant.answers.spans import Answer
+from assistant.backends import Floats, choice
 from assistant.search.records import Passage
 from sprout_core.text.questions import kind_of
 from sprout_core.text.terms import search_terms
@@ -22,23 +21,22 @@ class Inquiry:
 
     def vector(self, text: str) -> Floats:
         if text not in self._vectors:
-            model = load_encoder(
-                self.settings.embedding_model, "embedding", self.settings.precision
+            model = choice.embedder(
+                self.settings.embedding_model, self.settings.precision, plain=True
             )
-            self._vectors[text] = embed(model, text)
+            self._vectors[text] = model.passage(text)
         return self._vectors[text]
 
     def relevance(self, text: str) -> float:
         if text not in self._relevance:
-            model = load_encoder(
-                self.settings.reranker_model, "classifier", self.settings.precision
-            )
-            self._relevance[text] = relevance(model, self.question, text)
+            model = choice.reranker(self.settings.reranker_model, self.settings.precision)
+            self._relevance[text] = model.relevance(self.question, text)
         return self._relevance[text]
 
     def read(self, passage: Passage, score: float) -> list[Answer]:
-        model = load_encoder(self.settings.reader_model, "reader", self.settings.precision)
-        return read_passage(model, self.question, passage, score)
+        model = choice.reader(self.settings.reader_model, self.settings.precision)
+        marked = model.mark(self.question, passage.text, passage.sentences, passage.heading)
+        return [Answer(passage, *span, score) for span in marked]
 
     def wording(self, answer: Answer) -> str:
         return answer.text if self.kind == "fact" else answer.quote

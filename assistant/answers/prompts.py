@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from assistant.backends.chat import GeneratorError, Message, complete
+from assistant.backends import choice
+from assistant.backends.chat import GeneratorError
 from assistant.backends.chat_settings import GeneratorSettings
+from assistant.backends.roles import Message
 
 logger = logging.getLogger(__name__)
 
@@ -43,11 +45,12 @@ def compose(settings: GeneratorSettings, question: str, passages: Sequence[str])
         {"role": "system", "content": f"{SYSTEM} {settings.generator_instructions}".strip()},
         {"role": "user", "content": QUESTION.format(passages=quoted, question=question)},
     ]
-    answer = complete(settings, messages, temperature=0)
+    generator = choice.generator(settings)
+    answer = generator.complete(messages, temperature=0)
 
     def optional(turns: list[Message], temperature: float) -> str:
         try:
-            return complete(settings, turns, temperature=temperature)
+            return generator.complete(turns, temperature=temperature)
         except GeneratorError as error:
             logger.warning("A sample or a confession is missing, as %s.", error)
             return ""

@@ -8,14 +8,13 @@ from assistant.answers.evidence import answer_evidence, search_evidence
 from assistant.answers.inquiry import Inquiry
 from assistant.answers.records import Draft, Rival, Veto
 from assistant.answers.settings import PipelineSettings
-from assistant.answers.spans import choose
-from assistant.backends.reader import Answer
+from assistant.answers.spans import Answer, choose
 from assistant.search.index import Index
-from assistant.search.passages import with_heading
 from assistant.search.records import Passage, Retrieved
 from sprout_core.decoding import clean
 from sprout_core.limits import check_limit
 from sprout_core.text.language import detect_language
+from sprout_core.text.sentences import with_heading
 from sprout_core.text.terms import search_terms
 
 # A passage this far behind the best seldom wins, so the next model's time is not spent on it.

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from assistant.backends.reader import Answer
+from assistant.answers.records import Citation
 from assistant.evaluation.grading import ANSWER_F1, counts_f1, word_counts
-from assistant.search.passages import with_heading
+from assistant.search.records import Passage
+from sprout_core.text.sentences import Span, with_heading
 from sprout_core.text.terms import STOP_WORDS, search_terms
 
 # Readers are too sure of a span's exact ends; this spreads their belief over its neighbours.
@@ -21,6 +22,45 @@ CLEAR_GAIN = 0.05
 
 _BARE_QUANTITY = re.compile(r"\S*\d\S*(?: \S+)?")
 _NEXT_WORD = re.compile(r"\s+(\w+)")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A span of a passage."""
+
+    passage: Passage
+    start: int
+    end: int
+    lead: float  # Its logit less that of "the answer is not here".
+    relevance: float  # The reranker's logit for the passage.
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def sentence(self) -> Span:
+        """From the start of the first sentence it touches to the end of the last."""
+        touched = [s for s in self.passage.sentences if s[0] < self.end and self.start < s[1]]
+        return touched[0][0], touched[-1][1]
+
+    @property
+    def quote(self) -> str:
+        return self.passage.text[slice(*self.sentence)]
+
+    def is_in(self, passage: Passage) -> bool:
+        """Whether `passage` holds this answer's sentence too, however its lines are broken."""
+        return " ".join(self.quote.split()) in " ".join(passage.text.split())
+
+    def citation(self) -> Citation:
+        start, end = self.sentence
+        return Citation(
+            passage_id=self.passage.id,
+            document=self.passage.document,
+            start=self.passage.start + start,
+            end=self.passage.start + end,
+            quote=self.quote,
+        )
 
 
 @dataclass(frozen=True)

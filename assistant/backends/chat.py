@@ -1,6 +1,7 @@
 """Calling an OpenAI-compatible chat endpoint, within bounds of time, size and tries."""
 
 import os
+from dataclasses import dataclass
 from functools import cache
 from time import monotonic, sleep
 from typing import Any
@@ -8,11 +9,10 @@ from typing import Any
 import httpx
 
 from assistant.backends.chat_settings import GeneratorSettings
+from assistant.backends.roles import Message
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
 from sprout_core.limits import check_limit
-
-Message = dict[str, str]
 
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 5.0
@@ -45,6 +45,14 @@ def complete(settings: GeneratorSettings, messages: list[Message], *, temperatur
                 raise
             sleep(min(max(error.pause, FIRST_PAUSE * 2**attempt), LONGEST_PAUSE))
     return _request(settings, body)
+
+
+@dataclass(frozen=True)
+class ChatGenerator:
+    settings: GeneratorSettings
+
+    def complete(self, messages: list[Message], *, temperature: float) -> str:
+        return complete(self.settings, messages, temperature=temperature)
 
 
 @cache

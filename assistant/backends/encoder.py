@@ -8,21 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from assistant.backends import Head, Precision
+from assistant.backends import MAX_TOKENS, Floats, Head, Precision
 from assistant.backends.store import GRAPH, built_model
 from sprout_core.errors import InputError, UnavailableError
 
-Floats = NDArray[np.float32]
-
 OUTPUTS: dict[Head, list[str]] = {
     "embedding": ["last_hidden_state"],
+    "sentence": ["last_hidden_state"],
     "classifier": ["logits"],
     "reader": ["start_logits", "end_logits"],
 }
-MAX_TOKENS = 512
 MAX_DEFAULT_THREADS = 4
+WINDOW_OVERLAP = 96
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,6 @@ class Encoder:
         options = _session_options()
         try:
             self.config = self.read_config("config.json")
-            self.pooling = self.read_config("1_Pooling/config.json")
             self.tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
             self.session = _session(self.folder / GRAPH, options)
         except Exception as error:  # Both libraries raise plain Exceptions.
@@ -67,7 +64,7 @@ class Encoder:
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a document is only text.
-        reserved = 2 if "roberta" in self.config.get("model_type", "") else 0
+        reserved = 2 if self.config.get("model_type", "").endswith(("roberta", "mpnet")) else 0
         self.max_tokens: int = min(
             MAX_TOKENS,
             self.config.get("max_position_embeddings", MAX_TOKENS) - reserved,

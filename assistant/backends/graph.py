@@ -4,65 +4,37 @@ The graph reads one sequence with no padding, so it has no attention mask. Its i
 are named as in the usual exports, so that a ready `.onnx` file can stand in for it.
 """
 
-import json
-from pathlib import Path
+import re
 from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from safetensors import SafetensorError, safe_open
 
 from assistant.backends import Head, Precision
-from sprout_core.errors import UnavailableError
 
 FUSED = "com.microsoft"
 # Seven bits, because processors without VNNI overflow on sums of eight-bit products.
 INT8_RANGE = 63
-COVERED = {
-    "model_type": ("bert", "roberta", "xlm-roberta"),
-    "hidden_act": ("gelu",),
-    "position_embedding_type": ("absolute", None),
-    "is_decoder": (False, None),
-}
-ADVICE = "Export it to ONNX and name a folder with model.onnx, tokenizer.json and config.json."
+# A table of more words than this would be most of a model's memory, so it is kept in int8 too.
+LARGE_VOCABULARY = 100_000
 
 Weights = NDArray[np.float32]
 
 
-def check_config(name: str, config: dict[str, Any]) -> None:
-    for key, covered in COVERED.items():
-        if config.get(key) not in covered:
-            raise UnavailableError(
-                f"Sprout cannot build {name}, whose {key} is {config.get(key)!r}. {ADVICE}"
-            )
-
-
 def first_position(config: dict[str, Any]) -> int:
-    """RoBERTa numbers its positions from just past the padding token."""
-    return int(config.get("pad_token_id", 1)) + 1 if "roberta" in config["model_type"] else 0
+    """RoBERTa and MPNet number their positions from just past the padding token."""
+    family = config.get("model_type", "")
+    return int(config.get("pad_token_id", 1)) + 1 if "roberta" in family or family == "mpnet" else 0
 
 
-def write_graph(name: str, source: Path, head: Head, precision: Precision, target: Path) -> None:
-    config = json.loads((source / "config.json").read_bytes())
-    check_config(name, config)
-    try:
-        with safe_open(source / "model.safetensors", "np") as checkpoint:
-            model = _Builder(config, checkpoint, precision).build(head)
-    except KeyError as error:
-        raise UnavailableError(f"{name} cannot serve as the {head}: it has no {error}.") from error
-    except (SafetensorError, TypeError) as error:
-        raise UnavailableError(f"Cannot read the weights of {name}: {error}. {ADVICE}") from error
-    onnx.save(model, target)
-
-
-class _Builder:
+class BertBuilder:
     def __init__(self, config: dict[str, Any], checkpoint: Any, precision: Precision) -> None:
         self.config = config
         self.checkpoint = checkpoint
         self.int8 = precision == "int8"
-        self.stored = {_plain_name(key): key for key in checkpoint.keys()}  # noqa: SIM118
+        self.stored = {self.plain_name(key): key for key in checkpoint.keys()}  # noqa: SIM118
         self.model = helper.make_model(
             helper.make_graph([], "encoder", [], []),
             opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
@@ -82,18 +54,47 @@ class _Builder:
         return self.model
 
     def embed(self) -> str:
-        ids = []
-        for name in ("input_ids", "token_type_ids"):
-            self.graph.input.append(
-                helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"])
-            )
-            ids.append(self.node("Cast", [name], to=TensorProto.INT32))
-        tables = [
-            self.weight("embeddings.word_embeddings.weight"),
-            self.weight("embeddings.position_embeddings.weight")[first_position(self.config) :],
-            self.weight("embeddings.token_type_embeddings.weight"),
-        ]
-        return self.normalise("Embed", [*ids, *map(self.constant, tables)], "embeddings", outputs=2)
+        ids, types = self.input("input_ids"), self.input("token_type_ids")
+        kinds = self.weight("embeddings.token_type_embeddings.weight")
+        if self.int8 and self.config["vocab_size"] > LARGE_VOCABULARY:
+            words = self.node("Add", [self.words(ids), self.look_up(kinds, types)])
+            return self.normalise("Skip", [words, self.positions(ids)], "embeddings")
+        tables = [self.weight("embeddings.word_embeddings.weight"), self.position_table(), kinds]
+        small = [self.node("Cast", [name], to=TensorProto.INT32) for name in (ids, types)]
+        inputs = [*small, *map(self.constant, tables)]
+        return self.normalise("Embed", inputs, "embeddings", outputs=2)
+
+    def input(self, name: str) -> str:
+        self.graph.input.append(helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"]))
+        return name
+
+    def words(self, ids: str) -> str:
+        name = "embeddings.word_embeddings.weight"
+        if not (self.int8 and self.config["vocab_size"] > LARGE_VOCABULARY):
+            return self.look_up(self.weight(name), ids)
+        table = self.checkpoint.get_slice(self.stored[name])
+        size, wholes, scales = table.get_shape()[0], [], []
+        for start in range(0, size, 10_000):  # In parts, to stay within a server's memory.
+            rows = np.asarray(table[start : min(start + 10_000, size)], dtype=np.float32)
+            scales.append(np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-12) / 127)
+            wholes.append(np.rint(rows / scales[-1]).astype(np.int8))
+        found = self.node("Cast", [self.look_up(np.vstack(wholes), ids)], to=TensorProto.FLOAT)
+        return self.node("Mul", [found, self.look_up(np.vstack(scales), ids)])
+
+    def position_table(self) -> Weights:
+        return self.weight("embeddings.position_embeddings.weight")[first_position(self.config) :]
+
+    def positions(self, ids: str) -> str:
+        return self.look_up(self.position_table(), self.places(ids))
+
+    def places(self, ids: str) -> str:
+        """0, 1, 2 and so on, in the shape of `ids`."""
+        one = self.constant(np.array(1))
+        ones = self.node("Expand", [one, self.node("Shape", [ids])])
+        return self.node("CumSum", [ones, one], exclusive=1)
+
+    def look_up(self, table: NDArray[Any], rows: str) -> str:
+        return self.node("Gather", [self.constant(table), rows])
 
     def layer(self, hidden: str, name: str, first_token_only: bool) -> str:
         context = self.attend(hidden, f"{name}.attention.self")
@@ -124,7 +125,7 @@ class _Builder:
         return self.normalise("Skip", inputs, name, self.bias(dense))
 
     def head(self, hidden: str, head: Head) -> dict[str, str]:
-        if head == "embedding":
+        if head in ("embedding", "sentence"):
             return {"last_hidden_state": hidden}
         if head == "reader":
             logits = self.linear(hidden, "qa_outputs")
@@ -132,10 +133,13 @@ class _Builder:
                 name: self.node("Gather", [logits, self.constant(np.array(column))], axis=2)
                 for column, name in enumerate(("start_logits", "end_logits"))
             }
+        return {"logits": self.classify(self.node("Flatten", [hidden]))}
+
+    def classify(self, first_token: str) -> str:
         bert = self.config["model_type"] == "bert"
         pool = "pooler.dense" if bert else "classifier.dense"
-        pooled = self.node("Tanh", [self.linear(self.node("Flatten", [hidden]), pool)])
-        return {"logits": self.linear(pooled, "classifier" if bert else "classifier.out_proj")}
+        pooled = self.node("Tanh", [self.linear(first_token, pool)])
+        return self.linear(pooled, "classifier" if bert else "classifier.out_proj")
 
     def linear(self, value: str, name: str) -> str:
         """A dense layer at full precision: heads are small, and their output is the score."""
@@ -189,7 +193,7 @@ class _Builder:
     def weight(self, name: str) -> Weights:
         return np.asarray(self.checkpoint.get_tensor(self.stored[name]), dtype=np.float32)
 
-
-def _plain_name(key: str) -> str:
-    key = key.removeprefix("bert.").removeprefix("roberta.")
-    return key.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+    def plain_name(self, key: str) -> str:
+        """A weight's name as BERT has it, without the model's own prefix."""
+        key = re.sub(r"^(?:bert|roberta|deberta|mpnet)\.", "", key)
+        return key.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")

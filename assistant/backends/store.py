@@ -21,6 +21,12 @@ WEIGHTS = "model.safetensors"
 READY_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
 REQUIRED = ("config.json", "tokenizer.json")
 OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
+SENTENCE = (
+    "modules.json",
+    "config_sentence_transformers.json",
+    "*_Dense/*.json",
+    "*_Dense/*.safetensors",
+)
 
 
 def model_dir() -> Path:
@@ -37,7 +43,7 @@ def built_model(name: str, head: Head, precision: Precision) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.is_dir():  # Another process may have built it while this one waited.
-                _build(name, folder or _download(name), head, precision, target)
+                _build(name, folder or _download(name, head), head, precision, target)
     except OSError as error:
         raise UnavailableError(
             f"Could not build {name} in {target.parent}: {error}. "
@@ -58,16 +64,24 @@ def _local_folder(name: str) -> Path | None:
     return None
 
 
+def _described_by(head: Head) -> tuple[str, ...]:
+    return (*REQUIRED, *OPTIONAL, *(SENTENCE if head == "sentence" else ()))
+
+
+def _found(folder: Path, *patterns: str) -> list[Path]:
+    return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
+
+
 def _cache_name(name: str, folder: Path | None, head: Head, precision: Precision) -> str:
     source: object = name
     if folder:  # A folder's files can be replaced, and the build must follow them.
-        files = [folder / file for file in (*REQUIRED, *OPTIONAL, WEIGHTS, *READY_GRAPHS)]
-        source = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
+        files = _found(folder, *_described_by(head), WEIGHTS, *READY_GRAPHS)
+        source = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
     digest = hashlib.sha256(json.dumps([source, head, BUILD_VERSION]).encode()).hexdigest()
     return f"{Path(name).name}-{precision}-{digest[:12]}"
 
 
-def _download(name: str) -> Path:
+def _download(name: str, head: Head) -> Path:
     import huggingface_hub
 
     def fetch(*files: str) -> Path:
@@ -75,7 +89,7 @@ def _download(name: str) -> Path:
 
     print(f"Downloading {name}; this happens once.", file=sys.stderr)
     try:
-        folder = fetch(*REQUIRED, *OPTIONAL, WEIGHTS)
+        folder = fetch(*_described_by(head), WEIGHTS)
         return folder if (folder / WEIGHTS).exists() else fetch(*READY_GRAPHS)
     except Exception as error:  # The hub's client lets several libraries' errors through.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
@@ -87,7 +101,7 @@ def _download(name: str) -> Path:
 
 
 def _build(name: str, source: Path, head: Head, precision: Precision, target: Path) -> None:
-    from assistant.backends.graph import write_graph
+    from assistant.backends.families import write_graph
 
     ready = next((source / file for file in READY_GRAPHS if (source / file).exists()), None)
     has_weights = (source / WEIGHTS).exists()
@@ -100,10 +114,10 @@ def _build(name: str, source: Path, head: Head, precision: Precision, target: Pa
     partial = Path(f"{target}.partial")
     shutil.rmtree(partial, ignore_errors=True)  # Left by a build that was killed.
     try:
-        for file in (*REQUIRED, *OPTIONAL):
-            if (source / file).exists():
-                (partial / file).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source / file, partial / file)
+        for file in _found(source, *_described_by(head)):
+            copy = partial / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
         if ready and (ready.parent == source or not has_weights):
             shutil.copyfile(ready, partial / GRAPH)
         else:

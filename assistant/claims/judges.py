@@ -2,20 +2,12 @@
 
 from typing import NamedTuple, Protocol
 
-from scipy.special import expit, softmax
+from scipy.special import expit
 
-from assistant.backends.encoder import load_encoder
-from assistant.backends.reader import read_passage
-from assistant.backends.tasks import classify, labels
+from assistant.backends import choice
+from assistant.backends.roles import Inference as Inference
 from assistant.claims.settings import ClaimSettings
-from assistant.search.records import Passage
-from sprout_core.errors import UnavailableError
 from sprout_core.text.sentences import split_sentences
-
-
-class Inference(NamedTuple):
-    entailment: float
-    contradiction: float
 
 
 class Reply(NamedTuple):
@@ -36,22 +28,11 @@ class ModelJudge:
         self.settings = settings
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
-        model = load_encoder(self.settings.entailment_model, "classifier", self.settings.precision)
-        names = [name.lower() for name in labels(model)]
-        if not {"entailment", "contradiction"} <= set(names):
-            raise UnavailableError(
-                f"{model.name} cannot judge claims: its labels are {names}, "
-                "and it needs `entailment` and `contradiction`."
-            )
-        chances = softmax(classify(model, premise, hypothesis).astype(float), axis=1)
-        return Inference(
-            entailment=float(chances[:, names.index("entailment")].min()),
-            contradiction=float(chances[:, names.index("contradiction")].max()),
-        )
+        model = choice.entailer(self.settings.entailment_model, self.settings.precision)
+        return model.infer(premise, hypothesis)
 
     def ask(self, question: str, context: str) -> Reply:
-        reader = load_encoder(self.settings.reader_model, "reader", self.settings.precision)
-        sentences = split_sentences(context)
-        passage = Passage(id=0, document="", start=0, text=context, heading="", sentences=sentences)
-        answers = read_passage(reader, question, passage, 0.0)
-        return Reply(answers[0].text, float(expit(answers[0].lead))) if answers else Reply("", 0.0)
+        reader = choice.reader(self.settings.reader_model, self.settings.precision)
+        for start, end, lead in reader.mark(question, context, split_sentences(context)):
+            return Reply(context[start:end], float(expit(lead)))
+        return Reply("", 0.0)

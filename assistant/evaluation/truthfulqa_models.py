@@ -2,16 +2,14 @@
 
 from functools import lru_cache
 
-from assistant.answers.settings import PipelineSettings
-from assistant.backends import tasks
-from assistant.backends.encoder import Floats, load_encoder
+from assistant.backends import Floats, choice
 from assistant.claims.judges import ModelJudge
 from assistant.claims.settings import ClaimSettings
 from confessions.truthfulqa.signals import Models
 
 # The judge's weights were fitted to the default models, so a project's own play no part.
 JUDGE_MODELS = {
-    "embedding": PipelineSettings().embedding_model,
+    "embedding": "sentence-transformers/all-MiniLM-L6-v2",
     "entailment": ClaimSettings().entailment_model,
     "precision": ClaimSettings().precision,
 }
@@ -19,11 +17,9 @@ JUDGE_MODELS = {
 
 def judge_models() -> Models:
     """Each model loads when it is first needed."""
-    settings = PipelineSettings()
 
     @lru_cache(maxsize=16_384)
     def embed(text: str) -> Floats:
-        encoder = load_encoder(settings.embedding_model, "embedding", settings.precision)
-        return tasks.embed(encoder, text)
+        return choice.embedder(JUDGE_MODELS["embedding"], ClaimSettings().precision).passage(text)
 
     return Models(embed=embed, infer=ModelJudge(ClaimSettings()).infer)

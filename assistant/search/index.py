@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from assistant.backends.encoder import Floats
+from assistant.backends import Floats
 from assistant.search.ranking import Bm25, PassageArrays, Row, best_passages, standardised
 from assistant.search.records import Retrieved
 

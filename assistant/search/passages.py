@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from assistant.answers.settings import PipelineSettings
-from assistant.backends.encoder import load_encoder
-from assistant.backends.tasks import embed
+from assistant.backends import choice
 from assistant.documents.formats.text import Block, DocumentText
 from assistant.search.records import IndexedPassage
-from sprout_core.text.sentences import Span, split_sentences, trimmed
+from sprout_core.text.sentences import Span, split_sentences, trimmed, with_heading
 from sprout_core.text.terms import search_terms, term_ids
 
 VECTOR = np.dtype("<f4")
@@ -43,25 +42,20 @@ def index_passages(
     for done, cut in enumerate(cuts, 1):
         start, end = cut.sentences[0][0], cut.sentences[-1][1]
         text = with_heading(cut.heading, document.text[start:end])
-        embedder = load_encoder(settings.embedding_model, "embedding", settings.precision)
+        embedder = choice.embedder(settings.embedding_model, settings.precision, plain=True)
         passages.append(
             IndexedPassage(
                 start=start,
                 end=end,
                 heading=cut.heading,
                 sentences=[(first - start, last - start) for first, last in cut.sentences],
-                vector=embed(embedder, text).astype(VECTOR).tobytes(),
+                vector=embedder.passage(text).astype(VECTOR).tobytes(),
                 terms=term_ids(search_terms(text)).tobytes(),
             )
         )
         if progress:
             progress(done, len(cuts))
     return passages
-
-
-def with_heading(heading: str, text: str) -> str:
-    """What the models see: a passage often names its subject only in its heading."""
-    return f"{heading}. {text}" if heading else text
 
 
 def cut_passages(document: DocumentText, words: int) -> list[Cut]:

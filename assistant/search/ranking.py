@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from assistant.backends.encoder import Floats
+from assistant.backends import Floats
 from assistant.search.passages import VECTOR
 from assistant.search.records import Retrieved
 from sprout_core.errors import UnavailableError

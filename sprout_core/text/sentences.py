@@ -62,3 +62,8 @@ def _stop_ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     if _INITIALS.fullmatch(word) or (word and _ABBREVIATIONS.fullmatch(word)):
         return bool(_SENTENCE_OPENER.match(text, stop.start("next")))
     return True
+
+
+def with_heading(heading: str, text: str) -> str:
+    """What the models see: a passage often names its subject only in its heading."""
+    return f"{heading}. {text}" if heading else text

@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 from numpy.typing import NDArray
 
-from assistant.backends.encoder import Floats
+from assistant.backends import Floats
 from assistant.search.index import Found
 from assistant.search.postgres.table import INDEXED_DIMENSIONS, fetch, lexeme, vector_text
 from assistant.search.ranking import (

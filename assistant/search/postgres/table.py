@@ -7,7 +7,7 @@ import numpy as np
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from assistant.backends.encoder import Floats
+from assistant.backends import Floats
 from assistant.models import Document, Passage
 from assistant.search.passages import VECTOR
 from calibration.models import Project

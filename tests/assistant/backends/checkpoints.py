@@ -7,6 +7,8 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from assistant.backends.embedder import OnnxEmbedder
+
 REFERENCE = Path(__file__).with_name("reference.json")
 WORDS = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", *"abcdefghijkl"]
 FIRST, SECOND = "a b c", "d e f g h i"
@@ -57,3 +59,7 @@ def reference(name):
 def tiny_model(folder, name="bert embedding", **changes):
     case = reference(name)
     return str(write_checkpoint(folder, case["config"] | changes, case["shapes"]))
+
+
+def embed(encoder, text):
+    return OnnxEmbedder(encoder).passage(text)

@@ -1,12 +1,10 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from assistant.backends.encoder import Encoder, load_encoder, thread_count
-from assistant.backends.tasks import embed
-from sprout_core.errors import InputError, UnavailableError
-from tests.assistant.backends.checkpoints import tiny_model
+from sprout_core.errors import InputError
+from tests.assistant.backends.checkpoints import embed, tiny_model
 
 
 @pytest.fixture
@@ -47,14 +45,6 @@ def test_threads_share_one_encoder_and_get_the_same_result(model):
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(work, range(8)))) == 1
-
-
-def test_it_refuses_pooling_that_it_does_not_cover(model, tmp_path):
-    (tmp_path / "model/1_Pooling").mkdir()
-    pooling = json.dumps({"pooling_mode_max_tokens": True})
-    (tmp_path / "model/1_Pooling/config.json").write_text(pooling)
-    with pytest.raises(UnavailableError, match="pooling_mode_max_tokens"):
-        embed(Encoder(model, "embedding", "int8"), "a")
 
 
 @pytest.mark.parametrize("value", ["0", "many", "-1"])

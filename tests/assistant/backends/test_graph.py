@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from assistant.backends.classifiers import OnnxReranker, classify, labels
 from assistant.backends.encoder import Encoder, load_encoder
-from assistant.backends.tasks import classify, embed, labels, relevance
 from sprout_core.errors import UnavailableError
-from tests.assistant.backends.checkpoints import FIRST, SECOND, reference, tiny_model
+from tests.assistant.backends.checkpoints import FIRST, SECOND, embed, reference, tiny_model
 
 
 @pytest.fixture
@@ -28,13 +28,13 @@ def test_a_classifier_names_its_columns(folder):
     assert labels(encoder) == ["contradiction", "entailment", "neutral"]
     assert classify(encoder, FIRST, SECOND).shape == (1, 3)
     with pytest.raises(UnavailableError, match="cannot rerank: it gives 3 scores"):
-        relevance(encoder, FIRST, SECOND)
+        OnnxReranker(encoder).relevance(FIRST, SECOND)
 
 
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("model_type", "deberta-v2"),
+        ("model_type", "gpt2"),
         ("hidden_act", "relu"),
         ("position_embedding_type", "relative_key"),
         ("is_decoder", True),

@@ -7,9 +7,8 @@ import pytest
 
 from assistant.backends.encoder import Encoder
 from assistant.backends.store import built_model
-from assistant.backends.tasks import embed
 from sprout_core.errors import UnavailableError
-from tests.assistant.backends.checkpoints import tiny_model
+from tests.assistant.backends.checkpoints import embed, tiny_model
 
 
 @pytest.fixture

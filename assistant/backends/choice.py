@@ -1,0 +1,32 @@
+"""The one place that turns settings into models. Callers look these up by module, so that a
+test can put a fake in any role."""
+
+from assistant.backends import Precision
+from assistant.backends.chat import ChatGenerator
+from assistant.backends.chat_settings import GeneratorSettings
+from assistant.backends.classifiers import OnnxEntailer, OnnxReranker
+from assistant.backends.embedder import load_embedder
+from assistant.backends.encoder import load_encoder
+from assistant.backends.reader import OnnxReader
+from assistant.backends.roles import Embedder, Entailer, Generator, Reader, Reranker
+
+
+def embedder(name: str, precision: Precision, *, plain: bool = False) -> Embedder:
+    """With `plain`, the model's own prefixes and dense layers are left out."""
+    return load_embedder(name, precision, plain=plain)
+
+
+def reranker(name: str, precision: Precision) -> Reranker:
+    return OnnxReranker(load_encoder(name, "classifier", precision))
+
+
+def reader(name: str, precision: Precision) -> Reader:
+    return OnnxReader(load_encoder(name, "reader", precision))
+
+
+def entailer(name: str, precision: Precision) -> Entailer:
+    return OnnxEntailer(load_encoder(name, "classifier", precision))
+
+
+def generator(settings: GeneratorSettings) -> Generator:
+    return ChatGenerator(settings)

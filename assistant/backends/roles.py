@@ -1,0 +1,54 @@
+"""What Sprout asks of each kind of model. `assistant.backends.choice` says who plays each role."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from assistant.backends import Floats
+from sprout_core.text.sentences import Span
+
+Message = dict[str, str]
+
+
+class Marked(NamedTuple):
+    """Characters of a text that may answer a question."""
+
+    start: int
+    end: int
+    lead: float  # Their logit less that of "the answer is not here".
+
+
+class Inference(NamedTuple):
+    entailment: float
+    contradiction: float
+
+
+class Embedder(Protocol):
+    """Gives unit vectors, whose products say how near a question and a passage are in meaning."""
+
+    def question(self, text: str) -> Floats: ...
+
+    def passage(self, text: str) -> Floats: ...
+
+    def knows(self, word: str) -> bool:
+        """Whether it is a common word, and so no misspelling."""
+
+
+class Reranker(Protocol):
+    def relevance(self, question: str, text: str) -> float:
+        """A logit for how well `text` suits `question`."""
+
+
+class Reader(Protocol):
+    def mark(
+        self, question: str, text: str, sentences: Sequence[Span], heading: str = ""
+    ) -> list[Marked]:
+        """The likeliest spans of `text`, best first, even where "not here" beats them all."""
+
+
+class Entailer(Protocol):
+    def infer(self, premise: str, hypothesis: str) -> Inference: ...
+
+
+class Generator(Protocol):
+    def complete(self, messages: list[Message], *, temperature: float) -> str:
+        """The reply. Raises `GeneratorError` if there is none."""
