@@ -13,7 +13,7 @@ from django.core.management import get_commands
 from assistant.kinds.settings import settings_classes
 from sprout_core.limits import Limits
 from sprout_site.environment import Environment
-from tests.installation import SPROUT
+from tests.installation import SPROUT, eventually
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -63,7 +63,10 @@ def test_the_readmes_demo_ends_in_a_login_that_works(installation):
         token = browser.get("/admin/login/").cookies["csrftoken"]
         form = started["login"] | {"csrfmiddlewaretoken": token}
         overview = browser.post("/admin/login/", data=form, follow_redirects=True).text
-    assert "/admin/projects/demo/" in overview
+        assert "/admin/projects/demo/" in overview
+        assert "What would you like to know?" in browser.get("/admin/projects/demo/try/").text
+        # The digits come last, and their report ends the history.
+        eventually(lambda: "Certified" in browser.get("/admin/projects/digits/report/").text, 900)
     assert installation.json("ledger", "demo", "verify")["records"] > 1600
 
 

@@ -155,7 +155,9 @@ def show_for_review(query: Query) -> ReviewItem:
         question=query.question,
         draft=query.draft,
         history=query.history,
-        citations=query.citations[:1],  # A rival's would give away that the sources conflict.
+        # Only the draft's own: a rival's would give away that the sources conflict.
+        citations=query.citations[:1]
+        + [cited for cited in query.citations[1:] if cited["quote"] in (query.draft or "")],
         sources=query.details.get("sources", []),
         classes=sorted((query.decision.classification or {}).get("probabilities", ())),
     )

@@ -17,6 +17,7 @@ from calibration.review.verdicts import record_verdict
 from calibration.stats.calibrators import BASE
 from confessions.rewards import CASES
 from sprout_site.admin.claims import pieces
+from sprout_site.admin.drafts import draft_html
 from sprout_site.admin.forms import VerdictForm
 from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
@@ -70,6 +71,8 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
         decision=decision,
         shown=shown,
         review=getattr(decision, "review", None),
+        draft=draft_html(query, shown.citations),
+        related=list(enumerate(shown.related, len(shown.citations) + 1)),
         quotes=in_context(shown.citations, retrievals),
         pieces=pieces(shown.draft, shown.claims),
         case=CASES[shown.outcome.case] if shown.outcome else "",

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from calibration.models import Kind, Project, Role
+from assistant.kinds.registry import kind_named
+from calibration.models import Project, Role
 from sprout_site.admin.visits import page_url, roles_of
 
 _PAGES = [
@@ -45,11 +46,13 @@ def navigation(user: User, here: str) -> Navigation:
         return Link(title, icon, url, here.startswith(url.removesuffix("/")))
 
     roles = roles_of(user)
-    with_documents = set(Project.objects.filter(kind=Kind.DOCUMENTS).values_list("name", flat=True))
+    kinds = Project.objects.values_list("name", "kind")
+    with_documents = {name for name, kind in kinds if kind_named(kind).has_documents}
     groups = []
     for name, role in roles.items():
+        titles = {"try": "Ask"} if name in with_documents else {}
         links = [
-            link(title, icon, page_url(name, page))
+            link(titles.get(page, title), icon, page_url(name, page))
             for page, title, icon, needed in _PAGES
             if role in (needed, Role.AUDITOR) and (page != "documents" or name in with_documents)
         ]

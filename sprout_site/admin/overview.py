@@ -9,12 +9,12 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from assistant.kinds.registry import kind_of
 from assistant.models import Document
 from calibration.alerts.lifecycle import acknowledge
 from calibration.models import (
     Alert,
     Decision,
-    Kind,
     Policy,
     Project,
     Report,
@@ -93,7 +93,7 @@ def _cards(names: list[str]) -> list[dict[str, Any]]:
         standing = standing_of(project, in_force[project.policy_id])
         step = next_step(
             standing,
-            lacks_documents=project.kind == Kind.DOCUMENTS and not project.has_documents,
+            lacks_documents=kind_of(project).has_documents and not project.has_documents,
             has_decisions=project.has_decisions,
             new_verdicts=project.judged_by not in (None, Source.FEEDBACK)
             and project.judged_at > standing.policy.created_at,

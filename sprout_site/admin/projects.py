@@ -9,10 +9,10 @@ from django.http import HttpResponse, HttpResponseRedirect
 
 from assistant.documents.versions import outdated_documents
 from assistant.kinds.projects import save_project
-from assistant.kinds.registry import KINDS, kind_named
+from assistant.kinds.registry import KINDS, kind_named, kind_of
 from assistant.kinds.settings import ProjectSettings, settings_of
 from calibration.alerts.settings import AlertSettings
-from calibration.models import Kind, Project
+from calibration.models import Project
 from calibration.settings import LoopSettings, PolicySettings
 from sprout_site.admin.forms import reason_field, refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit, Visit, page_url
@@ -91,7 +91,7 @@ def create(visit: Visit) -> HttpResponse:
         with refusals_shown_on(form):
             project = save_project(**form.cleaned_data, actor=visit.actor)
             visit.say(f"{project} is ready.")
-            first = "documents" if project.kind == Kind.DOCUMENTS else "access"
+            first = "documents" if kind_of(project).has_documents else "access"
             return HttpResponseRedirect(page_url(project, first))
     return visit.render("new_project", "New project", form=form)
 
@@ -104,7 +104,7 @@ def settings(visit: ProjectVisit) -> HttpResponse:
             name = visit.project.name
             project = save_project(name, changes=changes, actor=visit.actor, reason=reason)
             visit.say("The settings are saved." if changes else "Nothing was changed.")
-            if project.kind == Kind.DOCUMENTS and outdated_documents(project).exists():
+            if visit.kind.has_documents and outdated_documents(project).exists():
                 request_refit(project, actor=visit.actor)
                 visit.say("The documents will be indexed again. Until then it cannot answer.")
                 return visit.redirect("policies")

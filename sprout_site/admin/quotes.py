@@ -1,17 +1,28 @@
-"""A citation's quote, shown inside the passage that it came from."""
+"""A draft's citations, shown inside the passages that they came from."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+
+from django.utils.safestring import SafeString
 
 from assistant.kinds.submissions import Citation
-from assistant.models import Query, Retrieval
+from assistant.models import Passage, Query, Retrieval
+from sprout_site.admin.layout import Mark, lay_out
 
 
-class Quote(NamedTuple):
-    citation: Citation
-    heading: str = ""
-    before: str = ""
-    after: str = ""
+@dataclass
+class Quote:
+    """A passage with all that is cited in it, or a citation that lies in none."""
+
+    number: int  # Of its first citation, from 1.
+    place: Citation
+    headings: Sequence[str]
+    text: str
+    marks: list[Mark]
+
+    @property
+    def html(self) -> SafeString:
+        return lay_out(self.text, marks=self.marks)
 
 
 def retrievals_of(query: Query) -> list[Retrieval]:
@@ -21,13 +32,19 @@ def retrievals_of(query: Query) -> list[Retrieval]:
 
 
 def in_context(citations: Sequence[Citation], retrievals: Sequence[Retrieval]) -> list[Quote]:
-    return [_in_context(citation, retrievals) for citation in citations]
+    quotes: dict[Passage | Citation, Quote] = {}
+    for number, cited in enumerate(citations, 1):
+        passage = next((hit.passage for hit in retrievals if _holds(hit.passage, cited)), None)
+        text, start = (passage.text, cited.start - passage.start) if passage else (cited.quote, 0)
+        quote = quotes.setdefault(passage or cited, Quote(number, cited, (), text, []))
+        quote.marks.append(Mark(start, start + len(cited.quote)))
+        # Older citations have no path of headings, but their passage has one.
+        fallback = passage.heading.split(" > ") if passage and passage.heading else []
+        quote.headings = cited.headings or quote.headings or fallback
+    return list(quotes.values())
 
 
-def _in_context(citation: Citation, retrievals: Sequence[Retrieval]) -> Quote:
-    for passage in (retrieval.passage for retrieval in retrievals):
-        start, end = citation.start - passage.start, citation.end - passage.start
-        same = passage.document.name == citation.document
-        if same and start >= 0 and passage.text[start:end] == citation.quote:
-            return Quote(citation, passage.heading, passage.text[:start], passage.text[end:])
-    return Quote(citation)
+def _holds(passage: Passage, cited: Citation) -> bool:
+    start, end = cited.start - passage.start, cited.end - passage.start
+    same = passage.document.name == cited.document
+    return same and start >= 0 and passage.text[start:end] == cited.quote

@@ -16,6 +16,7 @@ from calibration.review.queue import held_by, lease_next
 from calibration.review.verdicts import PEOPLE, record_verdict
 from sprout_core.errors import InputError
 from sprout_site.admin.claims import pieces
+from sprout_site.admin.drafts import draft_html
 from sprout_site.admin.forms import VerdictForm
 from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
@@ -31,7 +32,8 @@ def page(visit: ProjectVisit) -> HttpResponse:
             project, pipeline_of(project), visit.actor, auditor=visit.is_auditor
         )
     item = _item(visit, review.pk, undoing=False) if review else {}
-    return visit.render("review", "Review", last=_last_verdict(visit), **item)
+    command = visit.kind.file_command.format(project=project)
+    return visit.render("review", "Review", last=_last_verdict(visit), file_command=command, **item)
 
 
 def undo(visit: ProjectVisit) -> HttpResponse:
@@ -71,7 +73,14 @@ def reveal(visit: ProjectVisit) -> HttpResponse:
     del visit.request.session[_memory(visit)]
     query = queries_of(visit.project).get(pk=last.decision_id)
     shown = show_decision(query, with_draft=True)
-    return visit.render("reveal", "Review", shown=shown, verdict=last, review=query.decision.review)
+    return visit.render(
+        "reveal",
+        "Review",
+        shown=shown,
+        draft=draft_html(query, shown.citations),
+        verdict=last,
+        review=query.decision.review,
+    )
 
 
 def _item(visit: ProjectVisit, decision_id: Any, *, undoing: bool) -> dict[str, Any]:
@@ -82,6 +91,7 @@ def _item(visit: ProjectVisit, decision_id: Any, *, undoing: bool) -> dict[str, 
     ticket = [str(decision_id), _own_verdict(visit, decision_id), undoing]
     return {
         "item": item,
+        "draft": draft_html(query, item.citations),
         "pieces": pieces(item.draft, [Claim(**claim) for claim in query.claims], blind=True),
         "quotes": in_context(item.citations, retrievals_of(query)),
         "ticket": _signer(visit).sign_object(ticket),

@@ -14,11 +14,13 @@ from unfold.sites import UnfoldAdminSite
 from calibration.models import Role
 from sprout_site.admin import (
     access,
+    asking,
     cards,
     curve,
     decision,
     documents,
     erasing,
+    feedback,
     history,
     overview,
     policies,
@@ -26,6 +28,7 @@ from sprout_site.admin import (
     report,
     review,
     trying,
+    viewer,
 )
 from sprout_site.admin.navigation import navigation
 from sprout_site.admin.users import UserAdmin
@@ -53,14 +56,21 @@ ROUTES = [
     Route("review/verdict/", "review_verdict", review.judge, Role.REVIEWER, "review"),
     Route("review/undo/", "review_undo", review.undo, Role.REVIEWER),
     Route("review/reveal/", "review_reveal", review.reveal, Role.REVIEWER, "review"),
+    Route(
+        "review/<uuid:pk>/source/<int:number>/", "review_source", viewer.for_reviewer, Role.REVIEWER
+    ),
     Route("history/", "history", history.page),
     Route("history/export.<slug:format>", "export", history.export),
     Route("history/<uuid:pk>/", "decision", decision.page),
+    Route("history/<uuid:pk>/source/<int:number>/", "decision_source", viewer.for_auditor),
     Route("try/", "try", trying.page, Role.ASKER),
     Route("try/<uuid:pk>/", "answer", trying.answer, Role.ASKER),
-    Route("try/<uuid:pk>/wrong/", "feedback", trying.feedback, Role.ASKER, "try"),
+    Route("try/<uuid:pk>/wrong/", "feedback", feedback.report_wrong, Role.ASKER, "try"),
+    Route("try/<uuid:pk>/source/<int:number>/", "answer_source", viewer.for_asker, Role.ASKER),
+    Route("try/earlier/", "earlier", asking.earlier, Role.ASKER),
     Route("try/card/", "card", cards.upload, action_of="try"),
     Route("documents/", "documents", documents.page),
+    Route("documents/<int:pk>/", "document", viewer.whole),
     Route("documents/upload/", "upload", documents.upload, action_of="documents"),
     Route("documents/<int:pk>/remove/", "remove", documents.remove, action_of="documents"),
     Route("policies/", "policies", policies.page),

@@ -1,33 +1,21 @@
-"""Asking a question, or trying an outside answer on the gate, and saying that it was wrong."""
+"""Trying an outside answer or a text on the gate. A documents project has a conversation."""
 
 from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 
-from assistant.decisions.ask import ask
 from assistant.decisions.gate import gate, gating_kind
-from assistant.decisions.responses import queries_of, show_decision
-from assistant.kinds.requests import AskRequest
+from assistant.decisions.responses import show_decision
 from assistant.models import Query
-from assistant.search.library import current_documents
-from calibration.models import Judgement, Kind, Origin, Project, Source
-from calibration.review.verdicts import record_verdict
-from sprout_core.validation import parse
+from calibration.models import Origin, Project
+from sprout_site.admin.asking import conversation
 from sprout_site.admin.claims import pieces
-from sprout_site.admin.forms import VerdictForm, refusals_shown_on
-from sprout_site.admin.quotes import in_context, retrievals_of
+from sprout_site.admin.conversations import own_query
+from sprout_site.admin.feedback import reported_among
+from sprout_site.admin.forms import refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit
-
-
-class AskForm(forms.Form):
-    question = forms.CharField(label="Your question", widget=forms.TextInput({"autofocus": True}))
-
-    def submit(self, project: Project, subject: str) -> Query:
-        return ask(project, parse(AskRequest, self.cleaned_data | {"subject": subject}))
 
 
 class ItemForm(forms.Form):
@@ -73,15 +61,13 @@ class GateForm(ItemForm):
         return [line for line in self.cleaned_data["samples"].splitlines() if line.strip()]
 
 
-FORMS: dict[str, type[AskForm | ItemForm]] = {
-    Kind.DOCUMENTS: AskForm,
-    Kind.EXTERNAL: GateForm,
-    Kind.CLASSIFIER: ClassifyForm,
-}
+FORMS: dict[str, type[ItemForm]] = {"question": GateForm, "text": ClassifyForm}  # By input field.
 
 
 def page(visit: ProjectVisit) -> HttpResponse:
-    form = FORMS[visit.project.kind](visit.posted)
+    if visit.kind.has_documents:
+        return conversation(visit)
+    form = FORMS[visit.kind.input_field](visit.posted)
     if form.is_valid():
         with refusals_shown_on(form):
             return visit.redirect("answer", form.submit(visit.project, visit.actor).pk)
@@ -89,38 +75,18 @@ def page(visit: ProjectVisit) -> HttpResponse:
 
 
 def answer(visit: ProjectVisit, pk: UUID) -> HttpResponse:
-    query = _own(visit, pk)
+    if visit.kind.has_documents:
+        return conversation(visit, pk)
+    query = own_query(visit, pk)
     shown = show_decision(query, with_draft=False)
     return _render(
         visit,
-        FORMS[visit.project.kind](),
+        FORMS[visit.kind.input_field](),
         shown=shown,
         pieces=pieces(query.draft, shown.claims),
-        quotes=in_context(shown.citations, retrievals_of(query)),
-        reported=_reported(visit, query),
-        feedback=VerdictForm(),
+        reported=bool(reported_among(visit, [query])),
     )
 
 
-@transaction.atomic
-def feedback(visit: ProjectVisit, pk: UUID) -> HttpResponse:
-    query = _own(visit, pk)
-    request = VerdictForm({**visit.posted.dict(), "verdict": Judgement.INCORRECT}).request()
-    visit.project.lock()
-    if not _reported(visit, query):
-        record_verdict(query.decision, request, source=Source.FEEDBACK, judge=visit.actor)
-    return visit.redirect("answer", pk)
-
-
 def _render(visit: ProjectVisit, form: forms.Form, **more: Any) -> HttpResponse:
-    asks = visit.project.kind == Kind.DOCUMENTS
-    empty = asks and not current_documents(visit.project).exists()
-    return visit.render("trying", "Try it", form=form, asks=asks, empty=empty, **more)
-
-
-def _own(visit: ProjectVisit, pk: UUID) -> Query:
-    return get_object_or_404(queries_of(visit.project), pk=pk, subject=visit.actor)
-
-
-def _reported(visit: ProjectVisit, query: Query) -> bool:
-    return query.decision.verdicts.filter(source=Source.FEEDBACK, judge=visit.actor).exists()
+    return visit.render("trying", "Try it", form=form, **more)

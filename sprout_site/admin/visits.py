@@ -13,6 +13,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.shortcuts import render
 from django.urls import reverse
 
+from assistant.kinds.registry import ProjectKind, kind_of
 from calibration.models import Member, Project, Role
 from sprout_core.errors import InputError, UnavailableError
 
@@ -53,15 +54,19 @@ class ProjectVisit(Visit):
     role: str
 
     @property
+    def kind(self) -> ProjectKind:
+        return kind_of(self.project)
+
+    @property
     def is_auditor(self) -> bool:
         return self.role == Role.AUDITOR
 
     def render(self, template: str, title: str, *, status: int = 200, **more: Any) -> HttpResponse:
-        known = {"project": self.project, "is_auditor": self.is_auditor}
+        known = {"project": self.project, "kind": self.kind, "is_auditor": self.is_auditor}
         return super().render(template, title, status=status, **known, **more)
 
-    def redirect(self, page: str, *args: object) -> HttpResponse:
-        return HttpResponseRedirect(page_url(self.project, page, *args))
+    def redirect(self, page: str, *args: object, anchor: str = "") -> HttpResponse:
+        return HttpResponseRedirect(page_url(self.project, page, *args) + (anchor and f"#{anchor}"))
 
 
 def page_url(project: Project | str, page: str, *args: object, **params: object) -> str:

@@ -1,8 +1,7 @@
 """Building the demo projects. Run again, it adds only what is missing."""
 
 from collections.abc import Iterator
-
-from tqdm import tqdm
+from threading import Event
 
 from assistant.decisions.ask import ask
 from assistant.decisions.responses import show_decision
@@ -31,8 +30,12 @@ EXAMPLES = [
 ]
 
 
+class StoppedError(Exception):
+    """The demo was stopped before its history was filled in. The next run starts that again."""
+
+
 def build_handbook(name: str = "demo") -> Iterator[str]:
-    """Build the handbook project, yielding the story of it line by line."""
+    """Make the handbook project ready to answer, yielding the story of it line by line."""
     project = demo_project(name, Kind.DOCUMENTS)
     ingest(project, find_files([HANDBOOK]))
     yield f"The project {name!r} holds a made-up staff handbook.\n"
@@ -40,8 +43,6 @@ def build_handbook(name: str = "demo") -> Iterator[str]:
         yield f"Q: {question}"
         decision = show_decision(ask(project, AskRequest(question=question)), with_draft=False)
         yield "A: " + "\n ".join(decision_lines(decision)) + "\n"
-    if not ReferenceQuestion.objects.filter(project=project).exists():
-        yield from _learn(project)
 
 
 def demo_project(name: str, kind: Kind) -> Project:
@@ -51,11 +52,21 @@ def demo_project(name: str, kind: Kind) -> Project:
     return save_project(name, kind=kind, actor=ACTOR)
 
 
-def _learn(project: Project) -> Iterator[str]:
+def learn_handbook(stop: Event, name: str = "demo") -> Iterator[str]:
+    """Ask the reference questions, re-fit on them and report, unless that has been done."""
+    project = demo_project(name, Kind.DOCUMENTS)
+    if ReferenceQuestion.objects.filter(project=project).exists():
+        return
     rows = read_questions(QUESTIONS, need_answers=True).rows
-    yield f"Asking {len(rows)} model-labelled questions, to re-fit on them."
-    references = [reference_from_row(project, QUESTIONS, row) for row in rows]
-    graded = evaluate(project, tqdm(references, desc="Asking", unit="question"), learn=True)
+    yield f"Asking {len(rows)} model-labelled questions, to re-fit on them. You can ask meanwhile."
+
+    def references() -> Iterator[ReferenceQuestion]:
+        for row in rows:
+            if stop.is_set():
+                raise StoppedError
+            yield reference_from_row(project, QUESTIONS, row)
+
+    graded = evaluate(project, references(), learn=True)
     yield "With the default Fit: " + "\n".join(score(graded).lines())
     policy = describe_policy(
         project, relearn(project, actor=ACTOR), pipeline_of(project).fingerprint

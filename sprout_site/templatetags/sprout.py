@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from calibration.models.guarantee import percent
 from calibration.policy.rules import REASONS
 from sprout_core.text import wording
+from sprout_site.admin.layout import lay_out, with_links
 
 register = template.Library()
 
@@ -54,6 +55,8 @@ register.filter("share", wording.share)
 register.filter("number", wording.number)
 register.filter("threshold", wording.threshold)
 register.filter("percent", percent)
+register.filter("laid_out", lay_out)
+register.filter("with_links", with_links)
 
 
 @register.simple_tag

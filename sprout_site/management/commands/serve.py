@@ -37,7 +37,7 @@ class Command(SproutCommand):
         commands = {name: command for name, command in CELERY_COMMANDS.items() if name in parts}
         if "web" not in parts:
             self.prepare()
-            serve(commands, None, lambda: None)
+            serve(commands, None, self.started)
             return
         with listen(options["host"], options["port"]) as listener:
             self.prepare()
@@ -48,6 +48,9 @@ class Command(SproutCommand):
     def prepare(self) -> None:
         """What to do once the port is ours, before serving."""
 
+    def started(self) -> None:
+        """What to do once the parts are running."""
+
     def announce(self, address: str, login: dict[str, str] | None) -> None:
         lines = [f"Admin:    {address}/admin/", f"API docs: {address}/api/docs"]
         if login:
@@ -57,3 +60,4 @@ class Command(SproutCommand):
             lines += ["Lost your password? `sprout changepassword admin` sets a new one."]
         self.emit({"address": address, "login": login}, [*lines, "Ctrl-C stops Sprout."])
         self.stdout.flush()
+        self.started()

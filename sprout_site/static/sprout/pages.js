@@ -1,6 +1,7 @@
 // What every page shares: one submission a form, single-key shortcuts, and parts that refresh.
 
 import { drawCharts } from "./charts.js";
+import { converse } from "./conversation.js";
 import { explore } from "./explorer.js";
 
 // A key that was pressed twice must not judge the next item unread.
@@ -73,4 +74,5 @@ if (document.querySelector("[data-busy]")) {
 }
 
 drawCharts();
+if (document.getElementById("composer")) converse(document.getElementById("composer"));
 if (document.getElementById("explorer")) explore(document.getElementById("explorer"));

@@ -49,7 +49,7 @@ def handbook(documents):
     """A project with one passage, and a way to record a draft that cites it, with no model run."""
     text = "🌱 Welcome. Staff get 25 days of leave. Ask first."
     document = Document.objects.create(
-        project=documents, name="leave.md", version=1, status="ready"
+        project=documents, name="leave.md", version=1, status="ready", text="\n" * 100 + text
     )
     passage = Passage.objects.create(
         document=document, start=100, text=text, sentences=[], digest=0
@@ -67,10 +67,9 @@ def handbook(documents):
             vetoes=["conflicting_sources"] if conflict else [],
             citations=[cited, rival] if conflict else [cited],
             retrievals=[found],
-            **fields,
-        )
+        ).changed(**fields)
         return record(documents, settings_of(documents), [submission])[0].decision
 
     configure(documents, scorer="retrieval")
-    documents.answer = answer
+    documents.answer, documents.cited = answer, cited
     return documents

@@ -127,13 +127,18 @@ def upload_and_ask(page):
     visit(page, "Overview")
     eventually(lambda: page.reload() and tile(page, "Volume").inner_text() == "0")
 
-    page.get_by_role("link", name="Try it").last.click()
+    visit(page, "Documents")
+    page.get_by_role("link", name="Ask a question").click()
     for question in reversed(QUESTIONS):
         page.get_by_label("Your question").fill(question)
         page.keyboard.press("Enter")
-        expect(page.locator("#answer h2")).to_have_text(question)
-    expect(page.locator("#answer .draft")).to_contain_text("25")
-    expect(page.locator("mark")).to_have_text("Staff get 25 days of paid leave in each year.")
+        expect(page.locator(".asked").last).to_have_text(question)
+    expect(page.locator(".asked")).to_have_count(3)
+    expect(page.locator(".reply .draft").last).to_contain_text("25")
+    check(page)
+    page.locator(".place a").last.click()
+    expect(page.locator(".stored")).to_contain_text("Probation lasts six months.")
+    expect(page.locator("mark", has_text="Staff get 25 days of paid leave")).to_be_visible()
     check(page)
 
 

@@ -1,14 +1,10 @@
-from unittest.mock import Mock
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from selectolax.lexbor import LexborHTMLParser
 
-from assistant.models import Query
-from calibration.models import Change, Project, RefitRequest, Review, Verdict
+from calibration.models import Change, Project, RefitRequest
 from calibration.policy.current import policy_in_force
-from sprout_core.errors import UnavailableError
 from sprout_site.jobs.reports import make_report
 from tests.support import configure, gate, lease, make_project, refit_now
 
@@ -136,46 +132,11 @@ def test_a_refused_file_stops_no_other(documents, person):
     assert list(auditor.post("remove", document.pk).context["page"]) == []
 
 
-@pytest.mark.parametrize("withheld", [{"cosine": 0.0}, {"conflict": True}])
-def test_an_asker_never_sees_a_withheld_draft_or_its_source(handbook, person, withheld):
-    configure(handbook, strict=True)
-    decision = handbook.answer(subject="user:asker", **withheld)
-    page = person(handbook, "asker").get("answer", decision.pk)
-    assert "No answer." in page.text
-    assert " days" not in page.text
-
-
-def test_an_asker_reaches_only_their_own_questions(handbook, person):
-    asker, decision = person(handbook, "asker"), handbook.answer(subject="user:someone")
-    assert asker.get("answer", decision.pk).status_code == 404
-    assert asker.post("feedback", decision.pk).status_code == 404
-
-
-def test_saying_it_was_wrong_queues_one_review_and_is_no_label(handbook, person):
-    asker, decision = person(handbook, "asker"), handbook.answer(subject="user:asker")
-    for _ in range(2):
-        asker.post("feedback", decision.pk, correction="30 days", verdict="correct")
-    verdict, review = Verdict.objects.get(), Review.objects.get()
-    assert (verdict.value, verdict.source) == ("incorrect", "feedback")
-    assert (verdict.text.correction, review.open, review.value) == ("30 days", True, "")
-
-
 def test_a_typed_answer_is_decided_but_never_audited(external, auditor):
     shown = auditor.post("try", answer="Paris", confidence="0.6").context["shown"]
     assert (shown.action, shown.confidence, shown.answer) == ("flag", 0.6, "Paris")
     assert lease(external) is None
     assert "has no evidence" in auditor.post("try", answer="Paris").text
-
-
-def test_a_refused_question_is_kept_in_the_box(documents, person, monkeypatch):
-    asker = person(documents, "asker")
-    assert "SPROUT_MAX_QUESTION_CHARS" in asker.post("try", question="x" * 2001).text
-    missing = Mock(side_effect=UnavailableError("The reader is missing."))
-    monkeypatch.setattr("sprout_site.admin.trying.ask", missing)
-    page = asker.post("try", question="How long?").text
-    assert "The reader is missing." in page
-    assert 'value="How long?"' in page
-    assert not Query.objects.exists()
 
 
 @pytest.mark.parametrize("kind", ["documents", "external", "classifier"])

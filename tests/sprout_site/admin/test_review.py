@@ -13,7 +13,8 @@ def answer(reviewer, page, verdict, **fields):
 
 
 def without_tokens(page):
-    return re.sub(r'name="(ticket|csrfmiddlewaretoken)" value="[^"]*"', "", page.text)
+    text = page.text.replace(str(page.context["item"].id), "")
+    return re.sub(r'name="(ticket|csrfmiddlewaretoken)" value="[^"]*"', "", text)
 
 
 def test_the_page_is_the_same_whatever_sprout_made_of_the_item(handbook, person):

@@ -8,13 +8,13 @@ from sprout_site.jobs.reports import make_report
 from tests.support import gate, make_project
 
 # Written out, so that a new page fails here until someone has decided who may open it.
-ASKER = {"try", "answer", "feedback"}
-REVIEWER = {"review", "review_verdict", "review_undo", "review_reveal"}
+ASKER = {"try", "answer", "feedback", "answer_source", "earlier"}
+REVIEWER = {"review", "review_verdict", "review_undo", "review_reveal", "review_source"}
 AUDITOR = {
     *("report", "reports", "past_report", "download_report", "curve", "acknowledge", "history"),
     *("export", "decision", "documents", "upload", "remove", "policies", "refit", "pin"),
     *("roll_back", "pause", "settings", "access", "member", "add_key", "revoke_key"),
-    *("card", "erase"),
+    *("card", "erase", "document", "decision_source"),
 }
 SUPERUSER_PAGES = ["/admin/new-project/", "/admin/auth/user/", "/admin/auth/user/add/"]
 DATA = {"reason": "why", "paused": "true", "verdict": "correct", "name": "k", "role": "auditor"}
@@ -31,6 +31,7 @@ def addresses(project, subject=""):
     for route in ROUTES:
         pk = ids.get(route.path.partition("<")[0])
         path = route.path.replace("<int:pk>", str(pk)).replace("<uuid:pk>", str(decision.pk))
+        path = path.replace("<int:number>", "1")
         yield route, f"/admin/projects/{project}/{path.replace('<slug:format>', 'csv')}"
 
 

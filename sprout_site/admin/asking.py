@@ -1,0 +1,92 @@
+"""The asker's pages of a documents project: a conversation, and their earlier questions."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse
+
+from assistant.decisions.ask import ask
+from assistant.kinds.projects import documents_settings
+from assistant.kinds.requests import AskRequest
+from assistant.models import Query
+from assistant.search.library import current_documents
+from sprout_core.limits import limits
+from sprout_core.validation import parse
+from sprout_site.admin.conversations import (
+    conversation_of,
+    follow_up_id,
+    history_of,
+    own_queries,
+    own_query,
+)
+from sprout_site.admin.feedback import reported_among
+from sprout_site.admin.forms import refusals_shown_on
+from sprout_site.admin.paging import numbered_page
+from sprout_site.admin.replies import SMALL_TALK, reply_to
+from sprout_site.admin.visits import ProjectVisit
+
+SHOWN = 20  # Questions on one page of a conversation.
+
+
+class AskForm(forms.Form):
+    question = forms.CharField(
+        label="Your question",
+        widget=forms.Textarea({"rows": 1, "dir": "auto", "enterkeyhint": "send"}),
+        error_messages={"required": "Type a question first."},
+    )
+
+    def clean_question(self) -> str:
+        question: str = self.cleaned_data["question"]
+        if len(question) > (most := limits().max_question_chars):
+            raise forms.ValidationError(f"That is too long. Keep it to {most:,} characters.")
+        return question
+
+
+def conversation(visit: ProjectVisit, pk: UUID | None = None) -> HttpResponse:
+    """The conversation that holds the question `pk`, or a new one. A POST adds to its end."""
+    query = own_query(visit, pk) if pk else None
+    form = AskForm(visit.posted)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            asked = _ask(visit, form.cleaned_data["question"], after=query)
+            return visit.redirect("answer", asked.pk, anchor=f"turn-{asked.pk}")
+    hint = "Ask a follow-up" if query else "Ask a question"
+    form.fields["question"].widget.attrs["placeholder"] = hint
+    return visit.render(
+        "conversation",
+        "Ask",
+        form=form,
+        empty=not current_documents(visit.project).exists(),
+        **(_turns(visit, query) if query else {}),
+    )
+
+
+def earlier(visit: ProjectVisit) -> HttpResponse:
+    documents_settings(visit.project)
+    questions = own_queries(visit).exclude(decision__reason=SMALL_TALK).order_by("-pk")
+    return visit.render("earlier", "Your questions", page=numbered_page(visit, questions))
+
+
+def _ask(visit: ProjectVisit, question: str, *, after: Query | None) -> Query:
+    fields: dict[str, Any] = {"question": question, "subject": visit.actor}
+    if after:
+        turns = conversation_of(visit, after).exclude(decision__reason=SMALL_TALK)
+        fields["history"] = history_of(turns)
+        fields["external_id"] = follow_up_id(after)
+    return ask(visit.project, parse(AskRequest, fields))
+
+
+def _turns(visit: ProjectVisit, query: Query) -> dict[str, Any]:
+    """The conversation's end if `query` is near it, and otherwise the part that ends at `query`."""
+    turns = conversation_of(visit, query).defer("history")
+    later = list(turns.filter(pk__gt=query.pk).reverse().values_list("pk", flat=True)[:SHOWN])
+    goes_on = len(later) == SHOWN
+    found = list((turns.filter(pk__lte=query.pk) if goes_on else turns)[: SHOWN + 1])
+    shown = found[:SHOWN][::-1]
+    reported = reported_among(visit, shown)
+    return {
+        "replies": [reply_to(turn, reported=turn.pk in reported) for turn in shown],
+        "before": found[SHOWN].pk if len(found) > SHOWN else None,
+        "after": later[-1] if goes_on else None,
+    }
