@@ -12,26 +12,12 @@ from django.urls import URLPattern, path
 from unfold.sites import UnfoldAdminSite
 
 from calibration.models import Role
-from sprout_site.admin import (
-    access,
-    asking,
-    cards,
-    curve,
-    decision,
-    documents,
-    erasing,
-    feedback,
-    history,
-    overview,
-    policies,
-    projects,
-    report,
-    review,
-    trying,
-    viewer,
-)
+from sprout_site.admin.controls import access, curve, documents, policies, projects
+from sprout_site.admin.controls.users import UserAdmin
 from sprout_site.admin.navigation import navigation
-from sprout_site.admin.users import UserAdmin
+from sprout_site.admin.questions import conversation, feedback, trial
+from sprout_site.admin.records import decision, erasure, history, review, viewer
+from sprout_site.admin.reports import cards, overview, report
 from sprout_site.admin.visits import Visit, project_view
 
 View = Callable[..., HttpResponseBase]
@@ -63,11 +49,11 @@ ROUTES = [
     Route("history/export.<slug:format>", "export", history.export),
     Route("history/<uuid:pk>/", "decision", decision.page),
     Route("history/<uuid:pk>/source/<int:number>/", "decision_source", viewer.for_auditor),
-    Route("try/", "try", trying.page, Role.ASKER),
-    Route("try/<uuid:pk>/", "answer", trying.answer, Role.ASKER),
+    Route("try/", "try", trial.page, Role.ASKER),
+    Route("try/<uuid:pk>/", "answer", trial.answer, Role.ASKER),
     Route("try/<uuid:pk>/wrong/", "feedback", feedback.report_wrong, Role.ASKER, "try"),
     Route("try/<uuid:pk>/source/<int:number>/", "answer_source", viewer.for_asker, Role.ASKER),
-    Route("try/earlier/", "earlier", asking.earlier, Role.ASKER),
+    Route("try/earlier/", "earlier", conversation.earlier, Role.ASKER),
     Route("try/card/", "card", cards.upload, action_of="try"),
     Route("documents/", "documents", documents.page),
     Route("documents/<int:pk>/", "document", viewer.whole),
@@ -79,7 +65,7 @@ ROUTES = [
     Route("policies/roll-back/", "roll_back", policies.back, action_of="policies"),
     Route("policies/pause/", "pause", policies.pause, action_of="policies"),
     Route("settings/", "settings", projects.settings),
-    Route("settings/erase/", "erase", erasing.erase, action_of="settings"),
+    Route("settings/erase/", "erase", erasure.erase, action_of="settings"),
     Route("access/", "access", access.page),
     Route("access/member/", "member", access.member, action_of="access"),
     Route("access/key/", "add_key", access.add_key, action_of="access"),

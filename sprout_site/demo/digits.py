@@ -14,7 +14,7 @@ from calibration.models import Decision, Kind
 from calibration.policy.current import describe_policy
 from calibration.stats.inputs import Floats
 from sprout_core.tables import read_items
-from sprout_site.demo.building import ACTOR, demo_project
+from sprout_site.demo.staff import ACTOR, demo_project
 from sprout_site.jobs.reports import make_report
 
 TRAINING, LIVE = 100, 60  # So few to train on that the model makes mistakes worth catching.

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from calibration.models.guarantee import percent
 from calibration.policy.rules import REASONS
 from sprout_core.text import wording
-from sprout_site.admin.layout import lay_out, with_links
+from sprout_site.admin.display.layout import lay_out, with_links
 
 register = template.Library()
 

@@ -7,8 +7,8 @@ from django.db import connection
 
 from calibration.command import printable
 from sprout_core.errors import InputError, UnavailableError
-from sprout_site.demo.building import StoppedError, build_handbook, learn_handbook
 from sprout_site.demo.digits import build_digits
+from sprout_site.demo.staff import StoppedError, build_handbook, learn_handbook
 from sprout_site.management.commands import serve
 
 

@@ -8,7 +8,7 @@ from assistant.kinds.submissions import Place
 from assistant.models import Query
 from calibration.models import Review, Verdict
 from sprout_core.errors import UnavailableError
-from sprout_site.admin import asking
+from sprout_site.admin.questions import conversation
 from tests.support import configure
 
 NEAR = Place(document="leave.md", version=1, page=None, start=111, end=138, headings=("Leave",))
@@ -27,7 +27,7 @@ def asker(handbook, person, monkeypatch):
         asked = {"question": request.question, "history": request.history, **request.context()}
         return handbook.answer(**asked | found).query
 
-    monkeypatch.setattr(asking, "ask", ask)
+    monkeypatch.setattr(conversation, "ask", ask)
     return person(handbook, "asker")
 
 
@@ -65,7 +65,7 @@ def test_a_new_conversation_has_no_history(asker):
 
 
 def test_a_long_conversation_is_shown_in_parts(asker, monkeypatch):
-    monkeypatch.setattr(asking, "SHOWN", 2)
+    monkeypatch.setattr(conversation, "SHOWN", 2)
     last = converse(asker, *"abcde").context
     earlier = asker.get("answer", last["before"]).context
     assert [reply.shown.question for reply in last["replies"]] == ["d", "e"]
@@ -128,7 +128,7 @@ def test_saying_it_was_wrong_queues_one_review_and_is_no_label(handbook, asker):
 
 def test_a_refused_question_is_kept_in_the_box(asker, monkeypatch):
     assert "Keep it to 2,000 characters" in asker.post("try", question="x" * 2001).text
-    monkeypatch.setattr(asking, "ask", Mock(side_effect=UnavailableError("No reader.")))
+    monkeypatch.setattr(conversation, "ask", Mock(side_effect=UnavailableError("No reader.")))
     page = asker.post("try", question="How long?").text
     assert "No reader." in page
     assert "How long?</textarea>" in page

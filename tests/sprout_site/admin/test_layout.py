@@ -4,7 +4,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from assistant.documents.formats.text import Block
-from sprout_site.admin.layout import Mark, highlighted, lay_out
+from sprout_site.admin.display.layout import Mark, highlighted, lay_out
 
 
 def texts(html, selector):

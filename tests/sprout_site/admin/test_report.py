@@ -53,7 +53,7 @@ def test_the_next_step_follows_the_project_along(external, auditor):
 
 
 def test_a_large_backlog_is_counted_only_so_far(external, auditor, monkeypatch):
-    monkeypatch.setattr("sprout_site.admin.overview.COUNT_CAP", 3)
+    monkeypatch.setattr("sprout_site.admin.reports.overview.COUNT_CAP", 3)
     gate(external, *[0.6] * 6)
     assert "Backlog 3+ " in overview(auditor)
 

@@ -53,7 +53,7 @@ def test_every_page_is_accounted_for():
     ],
 )
 def test_a_role_opens_its_pages_and_no_others(handbook, person, monkeypatch, role, allowed):
-    monkeypatch.setattr("sprout_site.admin.report.report_html", lambda report: "drawn")
+    monkeypatch.setattr("sprout_site.admin.reports.report.report_html", lambda report: "drawn")
     client = person(handbook, role).client
     for route, url in list(addresses(handbook, f"user:{role}")):
         before = writes()

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.documents.versions import retire_documents
 from assistant.models import Document
-from sprout_site.admin import viewer
+from sprout_site.admin.records import viewer
 
 MARKED = '<mark id="place">Staff get 25 days of leave.</mark>'
 

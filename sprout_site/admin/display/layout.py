@@ -30,7 +30,8 @@ class Mark(NamedTuple):
 
 def lay_out(text: str, blocks: Sequence[Block] = (), marks: Sequence[Mark] = ()) -> SafeString:
     """`text` line by line. `blocks`, in order, say which parts are headings and code."""
-    writer, html, at = _Writer(text, marks), [], 0
+    writer, at = _Writer(text, marks), 0
+    html: list[str] = []
     for block in blocks:
         start, end = max(block.start, at), min(block.end, len(text))
         if block.kind not in SET_APART or start >= end:

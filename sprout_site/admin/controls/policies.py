@@ -13,7 +13,7 @@ from calibration.models import Change, Fit, Policy, RefitRequest
 from calibration.policy.current import policies_of
 from calibration.policy.refit import pin_fit, roll_back
 from sprout_site.admin.forms import cleaned, reason_field
-from sprout_site.admin.paging import numbered_page
+from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.jobs.refits import request_refit

@@ -13,17 +13,17 @@ from assistant.models import Query
 from assistant.search.library import current_documents
 from sprout_core.limits import limits
 from sprout_core.validation import parse
-from sprout_site.admin.conversations import (
+from sprout_site.admin.forms import refusals_shown_on
+from sprout_site.admin.pagination import numbered_page
+from sprout_site.admin.questions.feedback import reported_among
+from sprout_site.admin.questions.replies import SMALL_TALK, reply_to
+from sprout_site.admin.questions.threads import (
     conversation_of,
     follow_up_id,
     history_of,
     own_queries,
     own_query,
 )
-from sprout_site.admin.feedback import reported_among
-from sprout_site.admin.forms import refusals_shown_on
-from sprout_site.admin.paging import numbered_page
-from sprout_site.admin.replies import SMALL_TALK, reply_to
 from sprout_site.admin.visits import ProjectVisit
 
 SHOWN = 20  # Questions on one page of a conversation.

@@ -16,10 +16,10 @@ from calibration.policy.pipeline import DISAGREEMENT, SAMPLE_AGREEMENT, STATED_C
 from calibration.review.verdicts import record_verdict
 from calibration.stats.calibrators import BASE
 from confessions.rewards import CASES
-from sprout_site.admin.claims import pieces
-from sprout_site.admin.drafts import draft_html
+from sprout_site.admin.display.claims import pieces
+from sprout_site.admin.display.drafts import draft_html
+from sprout_site.admin.display.quotes import in_context, retrievals_of
 from sprout_site.admin.forms import VerdictForm
-from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
 
 MEANINGS = {
@@ -38,7 +38,7 @@ MEANINGS = {
 }
 
 
-class Share(NamedTuple):
+class SignalPart(NamedTuple):
     """A signal's part in a confidence, with the width of its bar in per cent."""
 
     name: str
@@ -88,7 +88,7 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
     )
 
 
-def _shares(decision: Decision) -> list[Share]:
+def _shares(decision: Decision) -> list[SignalPart]:
     """The base first, then the signals by the size of their part."""
     if not decision.has_draft:
         return []
@@ -96,7 +96,7 @@ def _shares(decision: Decision) -> list[Share]:
     parts = [base, *sorted(signals, key=lambda part: -abs(part.contribution))]
     largest = max(abs(part.contribution) for part in parts) or 1
     return [
-        Share(
+        SignalPart(
             **dict(part),
             meaning=MEANINGS.get(part.name, ""),
             width=round(100 * abs(part.contribution) / largest),

@@ -23,9 +23,9 @@ from assistant.models import Document
 from assistant.search.library import current_documents
 from calibration.models import Review, Verdict
 from calibration.review.verdicts import PEOPLE
-from sprout_site.admin.conversations import own_query
-from sprout_site.admin.layout import Mark, lay_out
-from sprout_site.admin.replies import offered_places
+from sprout_site.admin.display.layout import Mark, lay_out
+from sprout_site.admin.questions.replies import offered_places
+from sprout_site.admin.questions.threads import own_query
 from sprout_site.admin.visits import ProjectVisit, page_url
 
 PART_CHARS = 40_000

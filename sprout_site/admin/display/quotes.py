@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 
 from assistant.kinds.submissions import Citation
 from assistant.models import Passage, Query, Retrieval
-from sprout_site.admin.layout import Mark, lay_out
+from sprout_site.admin.display.layout import Mark, lay_out
 
 
 @dataclass

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from assistant.documents.formats.text import Block
 from assistant.kinds.submissions import Citation
 from assistant.models import Document, Query
-from sprout_site.admin.layout import SET_APART, highlighted, lay_out
+from sprout_site.admin.display.layout import SET_APART, highlighted, lay_out
 
 
 def draft_html(query: Query, citations: Sequence[Citation]) -> SafeString:

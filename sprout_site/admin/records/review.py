@@ -15,10 +15,10 @@ from calibration.models import Decision, Source, Verdict
 from calibration.review.queue import held_by, lease_next
 from calibration.review.verdicts import PEOPLE, record_verdict
 from sprout_core.errors import InputError
-from sprout_site.admin.claims import pieces
-from sprout_site.admin.drafts import draft_html
+from sprout_site.admin.display.claims import pieces
+from sprout_site.admin.display.drafts import draft_html
+from sprout_site.admin.display.quotes import in_context, retrievals_of
 from sprout_site.admin.forms import VerdictForm
-from sprout_site.admin.quotes import in_context, retrievals_of
 from sprout_site.admin.visits import ProjectVisit
 
 _CLOSED = "Only your last verdict can be changed, and only until you have seen Sprout's decision."

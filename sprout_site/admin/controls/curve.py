@@ -11,14 +11,14 @@ from calibration.reports.schema import ReportDetail
 from calibration.reports.store import read_report
 from calibration.settings import LoopSettings
 from sprout_core.text.wording import number, share
-from sprout_site.admin.charts import Axis, Chart, Point, Series
+from sprout_site.admin.display.charts import Axis, Chart, Point, Series
 from sprout_site.admin.forms import reason_field, refusals_shown_on
-from sprout_site.admin.report_charts import curve_table, error_reach, level
+from sprout_site.admin.reports.charts import curve_table, error_reach, level
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 
 
-class Objective(NamedTuple):
+class ObjectiveChoice(NamedTuple):
     title: str
     promise: str
     settings: list[str]
@@ -26,12 +26,12 @@ class Objective(NamedTuple):
 
 _TESTED = "Certified only if its error is within the cap."
 OBJECTIVES = {
-    "max_error": Objective(
+    "max_error": ObjectiveChoice(
         "Cap the error", "Answers as much as the reviews can certify.", ["max_error"]
     ),
-    "coverage": Objective("Answer a set share", _TESTED, ["target_coverage"]),
-    "cost": Objective("Spend the least", _TESTED, ["error_cost", "review_cost"]),
-    "manual": Objective(
+    "coverage": ObjectiveChoice("Answer a set share", _TESTED, ["target_coverage"]),
+    "cost": ObjectiveChoice("Spend the least", _TESTED, ["error_cost", "review_cost"]),
+    "manual": ObjectiveChoice(
         "Set it by hand", "Never certified: the project loses its guarantee.", ["flag_threshold"]
     ),
 }

@@ -8,7 +8,7 @@ from typing import Any
 from calibration.cards.records import Card
 from calibration.reports.schema import Current, FullFigures, ReportDetail
 from sprout_core.text.wording import between, number, share
-from sprout_site.admin.charts import Axis, Chart, Point, Row, Series
+from sprout_site.admin.display.charts import Axis, Chart, Point, Row, Series
 from sprout_site.admin.visits import page_url
 
 NO_LABELS = "No fair labels yet. Review some items, then re-fit."

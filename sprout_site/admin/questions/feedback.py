@@ -9,8 +9,8 @@ from django.http import HttpResponse
 from assistant.models import Query
 from calibration.models import Judgement, Source, Verdict
 from calibration.review.verdicts import record_verdict
-from sprout_site.admin.conversations import own_query
 from sprout_site.admin.forms import VerdictForm
+from sprout_site.admin.questions.threads import own_query
 from sprout_site.admin.visits import ProjectVisit
 
 

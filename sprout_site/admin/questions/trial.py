@@ -10,11 +10,11 @@ from assistant.decisions.gate import gate, gating_kind
 from assistant.decisions.responses import show_decision
 from assistant.models import Query
 from calibration.models import Origin, Project
-from sprout_site.admin.asking import conversation
-from sprout_site.admin.claims import pieces
-from sprout_site.admin.conversations import own_query
-from sprout_site.admin.feedback import reported_among
+from sprout_site.admin.display.claims import pieces
 from sprout_site.admin.forms import refusals_shown_on
+from sprout_site.admin.questions.conversation import conversation
+from sprout_site.admin.questions.feedback import reported_among
+from sprout_site.admin.questions.threads import own_query
 from sprout_site.admin.visits import ProjectVisit
 
 
@@ -89,4 +89,4 @@ def answer(visit: ProjectVisit, pk: UUID) -> HttpResponse:
 
 
 def _render(visit: ProjectVisit, form: forms.Form, **more: Any) -> HttpResponse:
-    return visit.render("trying", "Try it", form=form, **more)
+    return visit.render("trial", "Try it", form=form, **more)

@@ -9,8 +9,8 @@ from assistant.decisions.responses import Decision, show_decision
 from assistant.kinds.submissions import Citation, Place
 from assistant.models import Query
 from calibration.models import Action
-from sprout_site.admin.claims import Piece, pieces
-from sprout_site.admin.drafts import draft_html
+from sprout_site.admin.display.claims import Piece, pieces
+from sprout_site.admin.display.drafts import draft_html
 
 SMALL_TALK = "small_talk"
 _NOT_FOUND = "I couldn't find this in the documents."
@@ -31,7 +31,7 @@ _WARNINGS = {
 
 
 @dataclass
-class Section:
+class SourceLink:
     """One link under a reply, for all its places in one section of a document."""
 
     number: int  # Of its first place, from 1.
@@ -41,12 +41,12 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Reply:
+class AskerReply:
     shown: Decision
     answer: SafeString | None
     refusal: str
     warnings: list[str]
-    sections: list[Section]
+    sections: list[SourceLink]
     pieces: list[Piece]
     reported: bool
 
@@ -55,11 +55,11 @@ class Reply:
         return self.shown.reason == SMALL_TALK
 
 
-def reply_to(query: Query, *, reported: bool) -> Reply:
+def reply_to(query: Query, *, reported: bool) -> AskerReply:
     shown = show_decision(query, with_draft=False)
     given = shown.answer is not None
     warnings = [_WARNINGS[veto] for veto in shown.vetoes if veto in _WARNINGS] or [_UNSURE]
-    return Reply(
+    return AskerReply(
         shown=shown,
         answer=draft_html(query, shown.citations) if given else None,
         refusal="" if given else _REFUSALS.get(shown.reason or "", _NOT_FOUND),
@@ -75,12 +75,12 @@ def offered_places(shown: Decision) -> Sequence[Place]:
     return shown.related if shown.answer is None else shown.citations
 
 
-def by_section(places: Sequence[Place], answer: str = "") -> list[Section]:
-    sections: dict[object, Section] = {}
+def by_section(places: Sequence[Place], answer: str = "") -> list[SourceLink]:
+    sections: dict[object, SourceLink] = {}
     for number, place in enumerate(places, 1):
         headings = _section_of(place, places)
         key = (place.document, place.version, headings or place.page)
-        section = sections.setdefault(key, Section(number, place, headings))
+        section = sections.setdefault(key, SourceLink(number, place, headings))
         if isinstance(place, Citation) and place.quote not in answer:
             section.quotes.append(place.quote)
     return list(sections.values())

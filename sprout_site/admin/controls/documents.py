@@ -13,7 +13,7 @@ from assistant.search.library import listed_documents
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_core.text.wording import counted
-from sprout_site.admin.paging import numbered_page
+from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.visits import ProjectVisit
 
 

@@ -1,0 +1,1 @@
+"""The pages that change a project: its data, policy, settings and people."""

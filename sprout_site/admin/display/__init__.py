@@ -1,0 +1,1 @@
+"""Drafts, quotes, claims and charts, made ready for a template."""

@@ -1,0 +1,1 @@
+"""The pages on which people ask, and report a wrong answer."""

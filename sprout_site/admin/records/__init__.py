@@ -1,0 +1,1 @@
+"""The pages on which decisions are found, read, judged and erased."""
