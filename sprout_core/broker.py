@@ -1,9 +1,8 @@
 """What requests ask of the broker. They go on without it, and soon stop waiting for it."""
 
 import logging
-import threading
+import math
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,7 +12,10 @@ from celery import current_app
 from django.conf import settings
 from django.db import transaction
 from kombu.exceptions import KombuError
-from redis import Redis, RedisError
+from limits import RateLimitItemPerMinute
+from limits.storage import storage_from_string
+from limits.strategies import FixedWindowRateLimiter
+from redis import RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -23,8 +25,6 @@ TIMEOUT_SECONDS = 1
 PAUSE_SECONDS = 5
 
 _paused_until = 0.0
-_counting = threading.Lock()
-_counts: dict[int, Counter[str]] = {}
 
 
 def send_on_commit(task: str, *arguments: int) -> None:
@@ -38,26 +38,23 @@ def send_on_commit(task: str, *arguments: int) -> None:
     transaction.on_commit(send)
 
 
-def count_request(caller: str, minute: int) -> int:
-    """Count a request, and return how many the caller has made in that minute.
+def seconds_to_wait(caller: str, per_minute: int) -> int:
+    """Count a request. The result is 0 if it is within the caller's limit.
 
     All processes share the count through Redis or Valkey. Without it, each has only its own.
     """
-    with _counting:
-        if minute not in _counts:
-            _counts.clear()
-            _counts[minute] = Counter()
-        _counts[minute][caller] += 1
-        count = _counts[minute][caller]
-    url = settings.CELERY_BROKER_URL
+    limit, url = RateLimitItemPerMinute(per_minute), settings.CELERY_BROKER_URL
+
+    def hit(limiter: FixedWindowRateLimiter) -> int:
+        if limiter.hit(limit, caller):
+            return 0
+        return max(1, math.ceil(limiter.get_window_stats(limit, caller).reset_time - time.time()))
+
+    wait = hit(_limiter("memory://"))
     if url.startswith(("redis:", "rediss:")) and time.monotonic() >= _paused_until:
-        key = f"sprout:requests:{caller}:{minute}"
         with _outage_tolerated():
-            shared: Any = _redis(url).incr(key)
-            if count == 1 or shared == 1:
-                _redis(url).expire(key, 120)
-            return max(count, int(shared))
-    return count
+            return max(wait, hit(_limiter(url)))
+    return wait
 
 
 @contextmanager
@@ -71,12 +68,12 @@ def _outage_tolerated() -> Iterator[None]:
 
 
 @cache
-def _redis(url: str) -> Redis:
+def _limiter(url: str) -> FixedWindowRateLimiter:
     # Celery and the Redis client spell this setting differently.
     url = url.replace("=CERT_REQUIRED", "=required").replace("=CERT_NONE", "=none")
-    return Redis.from_url(
-        url,
-        socket_timeout=TIMEOUT_SECONDS,
-        socket_connect_timeout=TIMEOUT_SECONDS,
-        retry=Retry(NoBackoff(), 0),
-    )
+    options: dict[str, Any] = {
+        "socket_timeout": TIMEOUT_SECONDS,
+        "socket_connect_timeout": TIMEOUT_SECONDS,
+        "retry": Retry(NoBackoff(), 0),
+    }
+    return FixedWindowRateLimiter(storage_from_string(url, key_prefix="sprout", **options))

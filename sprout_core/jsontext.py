@@ -7,9 +7,9 @@ from collections import Counter
 from itertools import islice
 from typing import Any, NoReturn
 
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit, limits, over_limit
+from sprout_core.strings import clean
 
 _MAX_INTEGER_DIGITS = 100
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)

@@ -15,16 +15,28 @@ from django.utils import timezone
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
+LONGEST_WAIT = timedelta(hours=4)
 
 
-def unclaimed(rows: QuerySet[Any]) -> QuerySet[Any]:
+def unclaimed(rows: QuerySet[Any], field: str = "claimed_until") -> QuerySet[Any]:
     """Those that no worker has: not yet taken, or left by one that died."""
-    return rows.filter(Q(claimed_until__isnull=True) | Q(claimed_until__lte=timezone.now()))
+    return rows.filter(Q(**{f"{field}__isnull": True}) | Q(**{f"{field}__lte": timezone.now()}))
 
 
-def claim(row: QuerySet[Any]) -> bool:
-    """Take the row and count an attempt. Of workers that try together, one succeeds."""
-    return bool(unclaimed(row).update(claimed_until=claim_end(), attempts=F("attempts") + 1))
+def claim(
+    row: QuerySet[Any], field: str = "claimed_until", *, until: datetime | None = None
+) -> bool:
+    """Take the row and count an attempt. Of workers that try together, one succeeds.
+
+    `field` holds the time until which no other worker may take it.
+    """
+    changes = {field: until or claim_end(), "attempts": F("attempts") + 1}
+    return bool(unclaimed(row, field).update(**changes))
+
+
+def retry_time(attempts: int, *, first: timedelta) -> datetime:
+    """When to try again: `first` after one attempt, and twice as long after each further one."""
+    return timezone.now() + min(first * (1 << min(attempts - 1, 16)), LONGEST_WAIT)
 
 
 def claim_end() -> datetime:

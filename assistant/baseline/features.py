@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from calibration.stats.inputs import Floats
-from sprout_core.decoding import clean
+from sprout_core.strings import clean
 
 View = Literal["word", "char", "style"]
 VIEWS: tuple[View, ...] = get_args(View)

@@ -21,9 +21,9 @@ from assistant.documents.versions import (
 from assistant.models import Document
 from assistant.search.library import current_documents
 from calibration.models import Project
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
+from sprout_core.strings import clean
 
 
 class Problem(BaseModel):

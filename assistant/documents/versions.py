@@ -17,8 +17,8 @@ from assistant.search.ranking import content_digest
 from assistant.search.records import IndexedPassage
 from calibration.models import Project
 from sprout_core.batches import batched
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
+from sprout_core.strings import clean
 
 Progress = Callable[[int, int], None]
 LIVE = (Document.Status.PENDING, Document.Status.READY)

@@ -3,13 +3,12 @@
 import logging
 from datetime import timedelta
 
-from django.db.models import F
 from django.utils import timezone
 
-from calibration.alerts.backoff import back_off
 from calibration.alerts.channels import RefusedError, send_email, send_webhook
 from calibration.alerts.lifecycle import addresses_of
 from calibration.models import Channel, Delivery
+from sprout_core.leases import claim, retry_time
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +25,8 @@ def deliver_due() -> None:
 
 
 def deliver(delivery_id: int) -> None:
-    row, now = Delivery.objects.filter(pk=delivery_id), timezone.now()
-    # Only one worker's UPDATE matches. If that worker dies, the claim runs out.
-    if not row.filter(due_at__lte=now).update(due_at=now + CLAIM, attempts=F("attempts") + 1):
+    row = Delivery.objects.filter(pk=delivery_id)
+    if not claim(row.exclude(due_at=None), "due_at", until=timezone.now() + CLAIM):
         return
     delivery = row.select_related("alert__project").get()
     send = send_email if delivery.channel == Channel.EMAIL else send_webhook
@@ -43,7 +41,7 @@ def deliver(delivery_id: int) -> None:
         logger.warning(
             "Alert %s was not sent by %s: %s", delivery.alert_id, delivery.channel, cause
         )
-        retry_at = timezone.now() + back_off(delivery.attempts, first=FIRST_WAIT)
+        retry_at = retry_time(delivery.attempts, first=FIRST_WAIT)
         row.update(due_at=retry_at if delivery.attempts < MAX_ATTEMPTS else None, error=cause)
     else:
         row.update(due_at=None, sent_at=timezone.now(), error="")

@@ -1,6 +1,5 @@
 """Who may call a route, and how often."""
 
-import time
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -13,7 +12,7 @@ from rest_framework.throttling import BaseThrottle
 
 from calibration.access import find_key
 from calibration.models import ApiKey, Role
-from sprout_core.broker import count_request
+from sprout_core.broker import seconds_to_wait
 from sprout_core.limits import limits
 
 
@@ -52,15 +51,15 @@ class HasRole(BasePermission):
 
 
 class KeyThrottle(BaseThrottle):
-    """Counts a key's requests in each clock minute."""
+    """Counts a key's requests in the minute from its first."""
 
     def allow_request(self, request: Request, view: Any) -> bool:
         if not isinstance(request.auth, ApiKey):
             return True
-        minute, second = divmod(int(time.time()), 60)
-        if count_request(request.auth.digest, minute) > (limit := limits().max_requests_per_minute):
+        limit = limits().max_requests_per_minute
+        if wait := seconds_to_wait(request.auth.digest, limit):
             raise Throttled(
-                60 - second,
+                wait,
                 f"Over the limit of {limit:,} requests a minute (SPROUT_MAX_REQUESTS_PER_MINUTE).",
             )
         return True

@@ -1,4 +1,4 @@
-"""Split CSV and TSV into records, finding the separator from the header's shape."""
+"""Split CSV and TSV into records."""
 
 import csv
 import re
@@ -20,28 +20,35 @@ from sprout_core.tables.source import Source, row_error
 _SEPARATORS = "\t;,|"
 # These are common in prose, so they count only if they split out two expected names.
 _RARE_SEPARATORS = ":~^\x1f "
+_SNIFFED_CHARS = 20_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
 _UNCLOSED = "A quote opens in this row and is never closed."
 
 
 def find_separator(source: Source, expect: Collection[str]) -> str | None:
-    """The file's separator, or None if it has one column."""
+    """The file's separator, or None if it has one column.
+
+    The header decides, as a sniffer would split a column of sentences at their commas. Where it
+    splits as well in several ways, CleverCSV chooses by the rows.
+    """
     if declared := _DECLARATION.fullmatch(next(source.lines(), "")):
         return declared[1] if declared[1] not in '"\r' else None
-    best, best_score = None, (0, False, 0.0, 0)
+    scores = {}
     for separator in _SEPARATORS + _RARE_SEPARATORS:
-        sample = _sample(source, separator)
-        if not sample:
-            continue
-        header, *rows = (cells for _, cells in sample[find_header(sample, expect) :])
-        expected = count_expected(header, expect)
-        if separator in _RARE_SEPARATORS and expected < 2:
-            continue
-        regular = sum(len(cells) == len(header) for cells in rows) / len(rows) if rows else 1.0
-        score = (expected, len(header) > 1, regular, len(header))
-        if score > best_score:
-            best, best_score = (separator if len(header) > 1 else None), score
-    return best
+        if sample := _sample(source, separator):
+            _, header = sample[find_header(sample, expect)]
+            expected = count_expected(header, expect)
+            if separator in _SEPARATORS or expected > 1:
+                scores[separator] = (expected, len(header) > 1)
+    top = max(scores.values(), default=None)
+    best = [separator for separator, score in scores.items() if score == top and score[1]]
+    if len(best) < 2:
+        return next(iter(best), None)
+    from clevercsv import Detector
+
+    with source.text() as file:
+        dialect = Detector().detect(file.read(_SNIFFED_CHARS), delimiters=best)
+    return (dialect and dialect.delimiter) or best[0]
 
 
 def read_records(source: Source, separator: str | None, *, strict: bool = True) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """Stream the objects in JSON Lines, a JSON array, or objects printed over several lines."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -7,12 +8,13 @@ from typing import Any, TextIO
 
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
-from sprout_core.limits import check_limit
+from sprout_core.limits import check_limit, over_limit
 from sprout_core.tables.source import Source, row_error
 
 _BLOCK = 65_536
 _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
-_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
+# Finds where a value ends, and keeps nothing of it.
+_SKIMMER = json.JSONDecoder(object_pairs_hook=bool, parse_int=bool, parse_float=bool)
 _NOT_SPACE = re.compile(r"\S")
 _NOT_OBJECT = 'Each row must be a JSON object, such as {"question": "..."}.'
 
@@ -97,19 +99,22 @@ class _Scanner:
     def take_object(self) -> str:
         if self.peek() != "{":
             raise InputError(_NOT_OBJECT)
-        length = depth = 0
-        while depth or not length:
-            if found := _TO_BRACKET.match(self._text, self._position + length):
-                length = found.end() - self._position
-                depth += 1 if found[1] in "[{" else -1
-                check_limit("max_json_depth", depth, "The JSON's nesting")
-                continue
-            check_limit("max_row_chars", len(self._text) - self._position, "The object's length")
+        while True:
+            try:
+                end = _SKIMMER.raw_decode(self._text, self._position)[1]
+                break
+            except RecursionError:
+                raise over_limit("max_json_depth", "The JSON's nesting") from None
+            except json.JSONDecodeError as error:
+                end = len(self._text)
+                if error.pos < end - len("-Infinity") and "Unterminated" not in error.msg:
+                    break  # More text would not mend it, and `parse_json` names the fault.
+            check_limit("max_row_chars", end - self._position, "The object's length")
             if not self._read_more():
-                raise InputError("The JSON is malformed: a quote or a brace is never closed.")
-        check_limit("max_row_chars", length, "The object's length")
-        self._position += length
-        return self._text[self._position - length : self._position]
+                return self._text  # Cut short, as `parse_json` will say.
+        check_limit("max_row_chars", end - self._position, "The object's length")
+        start, self._position = self._position, end
+        return self._text[start:end]
 
     def _read_more(self) -> bool:
         kept = self._text[self._position :]

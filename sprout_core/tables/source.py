@@ -1,6 +1,5 @@
 """A table's file: its size, digest and encoding, and the text in it."""
 
-import codecs
 import hashlib
 import stat
 from collections.abc import Iterator
@@ -10,9 +9,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from sprout_core.decoding import SAMPLE_BYTES, clean, encoding_from_start, guess_encoding
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit, limits, over_limit
+from sprout_core.strings import clean, encoding_of
+
+SAMPLE_BYTES = 65_536
 
 
 def row_error(name: str, number: int, cause: str | InputError) -> InputError:
@@ -66,24 +67,25 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         try:
-            marked = encoding_from_start(self.start)
+            return encoding_of(self._sample, examined=2 * SAMPLE_BYTES)
         except InputError:
             raise self.error(
                 "The file holds binary data. Save it as CSV, JSON Lines or xlsx, with no password."
             ) from None
-        if marked:
-            return marked
-        # The first accent may be on the last row, so the whole file is checked.
-        decoder = codecs.getincrementaldecoder("utf-8")()
+
+    def notices(self) -> list[str]:
+        """A legacy encoding is a guess, which a short file or a damaged byte can mislead."""
+        if self.encoding.lower().startswith("utf") or self._sample.isascii():
+            return []
+        return [f"The text was read as {self.encoding}. If letters look wrong, save it as UTF-8."]
+
+    @cached_property
+    def _sample(self) -> bytes:
         with self.binary() as file:
-            try:
-                while block := file.read(SAMPLE_BYTES):
-                    decoder.decode(block)
-                decoder.decode(b"", final=True)
-            except UnicodeDecodeError:
-                file.seek(0)
-                return guess_encoding(_accented_lines(file))
-        return "utf-8"
+            # The first accent may be on the last row, and the blocks before it tell nothing.
+            blocks = iter(partial(file.read, SAMPLE_BYTES), b"")
+            sample = next((block for block in blocks if not block.isascii()), self.start)
+            return sample + file.read(2 * SAMPLE_BYTES)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -121,11 +123,3 @@ class Source:
             f"{self.name}, line {number}: The text is damaged or mixes encodings. "
             "Save the file as UTF-8."
         )
-
-
-def _accented_lines(file: BinaryIO) -> bytes:
-    sample = bytearray()
-    while len(sample) < 4 * SAMPLE_BYTES and (line := file.readline(SAMPLE_BYTES)):
-        if not line.isascii():
-            sample += line
-    return bytes(sample)

@@ -96,9 +96,11 @@ def open_table(source: Source, expect: Collection[str]) -> Table:
         table.notices += notices
     elif objects.holds_json(source):
         table = _from_objects(source)
+        table.notices += source.notices()
     else:
         records = partial(delimited.read_records, source, delimited.find_separator(source, expect))
         table = _from_records(source, records, expect, padded=True)
+        table.notices += source.notices()
     if not table.row_count:
         raise table.error("The file has a header but no rows." if table.columns else _EMPTY)
     return table

@@ -8,9 +8,9 @@ from copy import copy
 from datetime import datetime, time
 from typing import Any
 
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
+from sprout_core.strings import clean
 from sprout_core.tables.header import Record, count_expected, first_records
 from sprout_core.tables.source import Source, row_error
 

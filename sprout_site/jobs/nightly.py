@@ -9,13 +9,12 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from assistant.evaluation.references import relearn
-from calibration.alerts.backoff import back_off
 from calibration.alerts.lifecycle import clear_alerts, lasting_alerts, raise_alert
 from calibration.models import AlertKind, NightlyAttempt, Project, Report
 from calibration.policy.watch import watch_guarantee
 from calibration.reports.store import store_report
 from sprout_core.errors import UnavailableError
-from sprout_core.leases import claim_end, renewing
+from sprout_core.leases import claim, renewing, retry_time
 from sprout_site.audit.erasure import apply_retention
 from sprout_site.jobs.reports import gather_sections
 
@@ -53,7 +52,7 @@ def attempt_night(project: Project, night: date) -> None:
     if not (attempts := claim_night(project, night)):
         return
     attempt = NightlyAttempt.objects.filter(project=project, night=night)
-    retry_at = _retry_at(attempts)
+    retry_at = retry_time(attempts, first=FIRST_WAIT)
     with renewing(attempt, "retry_at"):
         report = run_night(project, night)
     if report is None:
@@ -67,20 +66,20 @@ def claim_night(project: Project, night: date) -> int:
     A worker that is killed once is soon replaced. After that the waits grow, as after a failure.
     """
     project.lock()
-    if not unclaimed_projects(night).filter(pk=project.pk).exists():
+    if not projects_lacking(night).filter(pk=project.pk).exists():
         return 0
-    earlier = NightlyAttempt.objects.filter(project=project, night=night).first()
-    attempts = earlier.attempts + 1 if earlier else 1
-    retry_at = claim_end() if attempts == 1 else _retry_at(attempts)
-    NightlyAttempt(project=project, night=night, attempts=attempts, retry_at=retry_at).save()
+    row = NightlyAttempt.objects.filter(project=project, night=night)
+    if (attempt := row.first()) is None:  # It takes the place of an earlier night's.
+        attempt = NightlyAttempt(project=project, night=night, attempts=0, retry_at=timezone.now())
+        attempt.save()
+    attempts = attempt.attempts + 1
+    until = retry_time(attempts, first=FIRST_WAIT) if attempts > 1 else None
+    if not claim(row, "retry_at", until=until):
+        return 0
     if attempts > SILENT_ATTEMPTS:
         cause = f"It was started {attempts - 1} times and never finished; memory may be short."
         _alert_failure(project, night, cause)
     return attempts
-
-
-def _retry_at(attempts: int) -> datetime:
-    return timezone.now() + back_off(attempts, first=FIRST_WAIT)
 
 
 def run_night(project: Project, night: date) -> Report | None:

@@ -1,7 +1,6 @@
 """Several processes that share only the servers behave as one."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,7 +28,6 @@ def test_web_processes_share_a_keys_rate_limit(cluster):
     apis = [client(address, "bot", key) for address in addresses]
     for api, address in zip(apis, addresses, strict=True):
         api.get(f"{address}/readyz")
-    eventually(lambda: time.time() % 60 < 50)  # So that all fall in one clock minute.
     assert [apis[n % 2].get("policy").status_code for n in range(6)] == [200] * 4 + [429] * 2
 
 

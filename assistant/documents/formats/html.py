@@ -1,10 +1,8 @@
 """HTML: what a visitor reads, without scripts, styles and navigation."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -20,8 +18,8 @@ from assistant.documents.formats.parts import (
 )
 from assistant.documents.formats.tables import Cell, span, spell_out
 from assistant.documents.formats.text import DocumentText
-from sprout_core.decoding import clean, decode, encoding_from_start
 from sprout_core.errors import InputError
+from sprout_core.strings import decode
 
 MAX_OPEN_TAGS = 10_000
 MAX_TABLE_DEPTH = 3
@@ -41,12 +39,11 @@ _NEVER_LEFT_OPEN = {
     *("link", "col", "wbr", "area", "source", "a", "path"),
 }
 _NUMBER_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
-_CHARSET = re.compile(rb"<(?:meta|\?xml)[^<>]*?(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", re.I)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
 def read(data: bytes) -> DocumentText:
-    return read_markup(clean(_decode(data)))
+    return read_markup(decode(data))
 
 
 def read_markup(markup: str) -> DocumentText:
@@ -61,21 +58,6 @@ def read_markup(markup: str) -> DocumentText:
     if title and page.body and document.blocks and not page.css_first("h1"):
         return assemble([Part("heading", title.text(), 1), *_parts(page.body)])
     return document
-
-
-def _decode(data: bytes) -> str:
-    declared = _CHARSET.search(data[:4096])
-    if declared and encoding_from_start(data[:4096]) is None:
-        with suppress(LookupError, UnicodeError):
-            name = codecs.lookup(declared[1].decode()).name
-            if name in ("iso8859-1", "ascii", "cp1252"):
-                # An editor may have saved the page as UTF-8 and left the declaration.
-                with suppress(UnicodeError):
-                    return data.decode()
-                name = "cp1252"  # As browsers read it.
-            if not name.startswith("utf"):
-                return data.decode(name)
-    return decode(data)
 
 
 def _check_nesting(markup: str) -> None:

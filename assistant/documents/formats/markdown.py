@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from assistant.documents.formats.html import read_markup
 from assistant.documents.formats.parts import check_length
 from assistant.documents.formats.text import DocumentText
-from sprout_core.decoding import clean, decode
+from sprout_core.strings import clean, decode
 
 _FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:)((?:(?:[\w-]+:|[ #-]).*\n){1,100}?)---\n")
 _TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.MULTILINE)

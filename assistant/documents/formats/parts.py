@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from assistant.documents.formats.text import Block, BlockKind, DocumentText
-from sprout_core.decoding import clean
 from sprout_core.limits import check_limit, limits
+from sprout_core.strings import clean
 
 _PIECE = 65_536
 _MAX_INDENT = 8

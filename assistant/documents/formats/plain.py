@@ -4,7 +4,7 @@ import re
 
 from assistant.documents.formats.parts import check_length
 from assistant.documents.formats.text import Block, DocumentText
-from sprout_core.decoding import clean, decode
+from sprout_core.strings import clean, decode
 
 MAX_TITLE_CHARS = 80
 

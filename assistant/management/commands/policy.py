@@ -7,7 +7,7 @@ from assistant.kinds.settings import pipeline_of
 from calibration.command import ACTOR, SproutCommand, find_project
 from calibration.policy.current import describe_policy, policies_of
 from calibration.policy.refit import pin_fit, roll_back
-from sprout_core.decoding import clean
+from sprout_core.strings import clean
 
 
 class Command(SproutCommand):

@@ -10,9 +10,9 @@ from assistant.kinds.registry import KINDS, kind_of
 from assistant.kinds.settings import settings_classes, settings_of
 from calibration.command import ACTOR, SproutCommand
 from calibration.models import Project
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
+from sprout_core.strings import clean
 
 
 class Command(SproutCommand):

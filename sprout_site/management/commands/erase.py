@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from calibration.command import ACTOR, SproutCommand, find_project
-from sprout_core.decoding import clean
+from sprout_core.strings import clean
 from sprout_core.validation import parse
 from sprout_site.audit.erasure import ErasureRequest, erase_subject
 

@@ -184,10 +184,13 @@ def test_twin_requests_at_once_store_one_decision():
 def test_a_key_over_its_rate_is_told_when_to_retry(external, monkeypatch):
     monkeypatch.setattr(limits(), "max_requests_per_minute", 2)
     api = Api(external)
-    with time_machine.travel("2026-01-01T12:00:20Z", tick=False):
+    with time_machine.travel("2026-01-01T12:00:00Z", tick=False) as clock:
         assert [api.get("policy").status_code for _ in range(2)] == [200, 200]
+        clock.shift(20)
         refused = api.get("policy")
         assert Api(external).get("policy").status_code == 200
+        clock.shift(40)
+        assert api.get("policy").status_code == 200
     assert "SPROUT_MAX_REQUESTS_PER_MINUTE" in detail(refused, 429)
     assert refused["Retry-After"] == "40"
 

@@ -47,6 +47,7 @@ def test_encodings_give_the_clean_result(write, encoding):
 def test_an_accent_far_down_the_file_decides_its_encoding(write):
     path = write("name,score\n" + "plain,1\n" * 10_000 + "café,2\n", encoding="cp1252")
     assert values(path)[-1]["name"] == "café"
+    assert "read as Windows-1252" in read_table(path).notices[0]
 
 
 @pytest.mark.parametrize(
@@ -115,6 +116,10 @@ def test_long_cells_and_quoted_newlines_are_one_row(write):
         ('[{"a": 1}, {"a": NaN}]', "row 2: .*NaN"),
         ('[{"a": 1}', "row 2: .*closing bracket"),
         ('[{"a": 1}] [{"a": 2}]', "more text"),
+        ('[{"a": 1}, {"a": 2,}, {"a": 3}, {"a": 4}]', "row 2: .*malformed"),
+        ('[{"a": 1}, {"a": "cut', "row 2: .*malformed"),
+        ('[{"a": 1, "a": 2}]', "row 1: .*twice"),
+        pytest.param('[{"a": ' + "[" * 5_000, "row 1: .*SPROUT_MAX_JSON_DEPTH", id="deep"),
         ("a,b\n", "no rows"),
         (" \n", "empty"),
         ("", "empty"),

@@ -19,7 +19,7 @@ def blocks(name, source):
         ("a.doc", b"x", "old Word"),
         ("a.txt", b"", "empty"),
         ("a.md", b" \n", "no text"),
-        ("a.txt", b"\x89PNG\r\n", "binary"),
+        ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
         ("a.pdf", b"%PDF-1.4 cut", "damaged"),
         ("a.docx", b"PK\x03\x04", "damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "password"),
