@@ -15,6 +15,7 @@ class ReliabilityPoint(BaseModel):
     low: float
     high: float
     count: int
+    edges: tuple[float, float]
 
 
 class Reliability(BaseModel):
@@ -30,6 +31,7 @@ class Reliability(BaseModel):
                 low=found.interval.low,
                 high=found.interval.high,
                 count=found.count,
+                edges=(found.low, found.high),
             )
             for found in bins
             if found.interval and found.confidence is not None

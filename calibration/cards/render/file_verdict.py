@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from typing import Literal
 
 from calibration.cards.assess.summary import AbstentionPolicy, BaselineScore, Metrics
-from calibration.stats import CalibrationSummary
+from calibration.cards.render.trust import trust
 from sprout_core.text.wording import between, counted, number, share, some
 
 FEW_ROWS = 30
-NOTABLE_ECE = 0.02  # A calibration error shown to be above this is worth correcting.
-SMALL_ECE = 0.06  # One shown to be below this is small enough to go by.
 
 
 def verdict(
@@ -19,26 +17,29 @@ def verdict(
     """A tone, and whether to trust the confidences and hand over by them."""
     if metrics.count < FEW_ROWS:
         return "caution", f"It is too early to tell from {counted(metrics.count, 'row')}."
-    sound, trust = _trust(metrics.top_label)
+    sound, stance = trust(metrics.top_label)
     limit, accuracy = policy.guarantee.max_error, policy.estimated_accuracy_interval
     if policy.recommended_threshold is None:
-        return "bad", f"Have people check everything: no threshold meets your aim. {trust}"
+        return "bad", f"Have people check everything: no threshold meets your aim. {stance}"
     if policy.status == "certified":
         flawed = any(found.worse for found in metrics.slices) or _leans_on_length(metrics)
         if accuracy and 1 - accuracy.high > limit:
-            return "caution", f"Check its answers: the test rows do not bear out the bound. {trust}"
+            return (
+                "caution",
+                f"Check its answers: the test rows do not bear out the bound. {stance}",
+            )
         return "good" if sound and not flawed else "caution", (
             f"Hand over to people below the threshold, and at most {_bound(policy)} of the other "
-            f"answers are wrong. {trust}"
+            f"answers are wrong. {stance}"
         )
     if accuracy and 1 - accuracy.high > limit:
         return (
             "bad",
             f"Do not rely on it at this threshold: over {share(limit)} of its answers are "
-            f"wrong. {trust}",
+            f"wrong. {stance}",
         )
     return "caution", (
-        f"Check its answers: an error rate within {share(limit)} is not certified. {trust}"
+        f"Check its answers: an error rate within {share(limit)} is not certified. {stance}"
     )
 
 
@@ -103,18 +104,6 @@ def _policy_findings(policy: AbstentionPolicy) -> Iterator[str]:
         yield f"A limit of {share(guarantee.max_error)} is not certified. {guarantee.reason}" + (
             f" About {more:,} more rows to certify on would do." if more else ""
         )
-
-
-def _trust(top: CalibrationSummary) -> tuple[bool, str]:
-    ece, gap = top.ece_interval, top.gap_interval
-    if ece and ece.low > NOTABLE_ECE:
-        lean = "too high in places and too low in others"
-        if gap and (gap.low > 0 or gap.high < 0):
-            lean = "too high" if gap.low > 0 else "too low"
-        return False, f"Its confidences are {lean}."
-    if ece and ece.high <= SMALL_ECE:
-        return True, "Its confidences are close to its accuracy."
-    return False, "More rows are needed to judge its confidences."
 
 
 def _leans_on_length(metrics: Metrics) -> bool:

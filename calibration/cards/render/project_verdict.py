@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from calibration.cards.render.trust import trust
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import FullFigures, ReportDetail
 from calibration.reports.slices import slice_name
@@ -62,15 +63,4 @@ def _outcome(figures: FullFigures, were: str) -> str:
             f"{share(error.value)} of those {were} wrong ({between(error.low, error.high)}), where "
             f"the confidences predict {share(figures.predicted_error)}."
         )
-    return f"{answers} {_calibration(figures)} (ECE {number(figures.ece)})."
-
-
-def _calibration(figures: FullFigures) -> str:
-    gap, ece = figures.calibration.gap_interval, figures.ece_interval
-    if gap and gap.low > 0:
-        return "Confidences are too high on average"
-    if gap and gap.high < 0:
-        return "Confidences are too low on average"
-    if ece and ece.low > 0:
-        return "Confidences are too high in places and too low in others"
-    return "Confidences are within noise of the accuracy"
+    return f"{answers} {trust(figures.calibration)[1][:-1]} (ECE {number(figures.ece)})."

@@ -7,13 +7,13 @@ from django import forms
 from django.http import HttpResponse
 
 from assistant.kinds.projects import save_project
+from calibration.cards.render.project_card import project_card
 from calibration.reports.schema import ReportDetail
 from calibration.reports.store import read_report
 from calibration.settings import LoopSettings
 from sprout_core.text.wording import number, share
-from sprout_site.admin.display.charts import Axis, Chart, Point, Series
 from sprout_site.admin.forms import reason_field, refusals_shown_on
-from sprout_site.admin.reports.charts import curve_table, error_reach, level
+from sprout_site.admin.reports.charts import coverage
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 
@@ -114,22 +114,6 @@ def _explorer(report: ReportDetail) -> dict[str, Any]:
         | {"confidence": p.confidence}
         for p in current.curve
     ]
-    chart = Chart(
-        name="curve",
-        title="Error against coverage",
-        caption="",
-        x=Axis(title="Answered without a warning", whole=True),
-        y=Axis(title="Wrong among those", low=0, high=error_reach(report)),
-        series=[
-            Series(name="Error", points=[Point(x=p.coverage, y=p.error) for p in current.curve]),
-            Series(
-                name="Upper bound",
-                points=[Point(x=p.coverage, y=p.error_bound) for p in current.curve],
-                mark="dashes",
-            ),
-            level("Error allowed", report.policy.guarantee.max_error),
-        ],
-        **curve_table(current),
-    )
+    chart = coverage(report, project_card(report))
     start = sum(point.threshold >= report.policy.flag_threshold for point in current.curve)
     return {"report": report, "chart": chart, "stops": stops, "start": start}

@@ -1,8 +1,11 @@
 """What a chart shows. `charts.js` draws it, and its table gives the same to a screen reader."""
 
+from itertools import zip_longest
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+
+from calibration.cards.records import CardTable
 
 
 class Point(BaseModel):
@@ -20,11 +23,6 @@ class Series(BaseModel):
     tone: Literal["main", "second", "caution", "bad", "plain"] = "main"
 
 
-class Row(BaseModel):
-    cells: list[str]
-    url: str | None = Field(None, description="Where the first cell leads.")
-
-
 class Axis(BaseModel):
     title: str
     scale: Literal["share", "count", "names"] = "share"
@@ -35,13 +33,12 @@ class Axis(BaseModel):
 
 class Chart(BaseModel):
     name: str
-    title: str
     caption: str
     x: Axis
     y: Axis
     series: list[Series]
-    columns: list[str]
-    rows: list[Row]
+    table: CardTable
+    urls: list[str] = Field([], description="Where the first cells of the first rows lead.")
     empty: str = Field(description="What to say when there are no rows.")
 
     @property
@@ -50,5 +47,5 @@ class Chart(BaseModel):
         return axes | self.model_dump(include={"series"})
 
     @property
-    def clickable(self) -> bool:
-        return any(row.url for row in self.rows)
+    def rows(self) -> list[tuple[list[str], str | None]]:
+        return list(zip_longest(self.table.rows, self.urls))

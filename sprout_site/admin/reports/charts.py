@@ -1,18 +1,16 @@
-"""A Report's charts, with links to the decisions behind each bin."""
+"""A Report's charts: the card's own figures, with links to the decisions behind each bin."""
 
 import math
 from datetime import timedelta
 from itertools import pairwise
-from typing import Any
 
-from calibration.cards.records import Card
-from calibration.reports.schema import Current, FullFigures, ReportDetail
-from sprout_core.text.wording import between, number, share
-from sprout_site.admin.display.charts import Axis, Chart, Point, Row, Series
+from calibration.cards.records import Card, CardTable, Curve
+from calibration.cards.render import figure_tables, project_tables
+from calibration.reports.schema import ReportDetail
+from sprout_site.admin.display.charts import Axis, Chart, Point, Series
 from sprout_site.admin.visits import page_url
 
 NO_LABELS = "No fair labels yet. Review some items, then re-fit."
-MAX_CURVE_ROWS = 20
 
 
 def labelled_url(report: ReportDetail, **filters: object) -> str:
@@ -20,60 +18,33 @@ def labelled_url(report: ReportDetail, **filters: object) -> str:
 
 
 def reliability(report: ReportDetail, card: Card) -> Chart:
-    def points(figures: FullFigures, *, made: bool) -> list[Point]:
-        # Only confidences as they were given are stored, so only their bins can be listed.
-        return [
-            Point(
-                x=found.confidence,
-                y=found.accuracy,
-                low=found.interval.low if made else None,
-                high=found.interval.high if made else None,
-                url=labelled_url(report, **_within(found.low, found.high)) if made else None,
-            )
-            for found in figures.calibration.bins
-            if found.interval and found.confidence is not None
-        ]
-
-    rescored = f"Under Policy {report.policy.version}"
+    made, rescored = card.reliability
+    # Only confidences as they were given are stored, so only their bins can be listed.
+    urls = [labelled_url(report, **_within(*point.edges)) for point in made.points]
+    linked = [
+        Point(x=point.confidence, y=point.accuracy, low=point.low, high=point.high, url=url)
+        for point, url in zip(made.points, urls, strict=True)
+    ]
+    plain = [Point(x=point.confidence, y=point.accuracy) for point in rescored.points]
+    perfect = [Point(x=0, y=0), Point(x=1, y=1)]
     return Chart(
         name="reliability",
-        title="Reliability diagram",
         caption=card.captions.reliability_diagram,
         x=Axis(title="Confidence", whole=True),
         y=Axis(title="Drafts that were right", whole=True),
         series=[
-            Series(name="As decided", points=points(report.headline, made=True)),
-            Series(name=rescored, points=points(report.current, made=False), tone="second"),
-            Series(
-                name="Perfect",
-                points=[Point(x=0, y=0), Point(x=1, y=1)],
-                mark="dashes",
-                tone="plain",
-            ),
+            Series(name=made.name, points=linked),
+            Series(name=rescored.name, points=plain, tone="second"),
+            Series(name="Perfect", points=perfect, mark="dashes", tone="plain"),
         ],
-        columns=["Confidence", "Labels", "Right", "Interval", f"Right {rescored.lower()}"],
-        rows=[
-            Row(
-                cells=[
-                    between(made.low, made.high),
-                    f"{made.count:,}",
-                    share(made.accuracy),
-                    between(*(made.interval or (None, None))),
-                    share(now.accuracy),
-                ],
-                url=labelled_url(report, **_within(made.low, made.high)) if made.count else None,
-            )
-            for made, now in zip(
-                report.headline.calibration.bins, report.current.calibration.bins, strict=True
-            )
-            if made.count or now.count
-        ],
+        table=figure_tables.reliability_table(card),
+        urls=urls,
         empty=NO_LABELS,
     )
 
 
 def coverage(report: ReportDetail, card: Card) -> Chart:
-    curve, target = card.curve, 1 - report.policy.guarantee.max_error
+    curve, policy = card.curve, f"Policy {report.policy.version}"
     series = [
         Series(name="Right", points=[Point(x=r.coverage, y=r.accuracy) for r in curve.rows]),
         Series(
@@ -81,29 +52,28 @@ def coverage(report: ReportDetail, card: Card) -> Chart:
             points=[Point(x=r.coverage, y=r.accuracy_floor) for r in curve.rows],
             mark="dashes",
         ),
-        level("Target", target),
+        level("Target", 1 - report.policy.guarantee.max_error),
     ]
     if curve.chosen:
         chosen = [Point(x=curve.chosen[0], y=curve.chosen[1])]
-        name = f"Policy {report.policy.version}"
-        series.insert(0, Series(name=name, points=chosen, mark="dots", tone="second"))
+        series.insert(0, Series(name=policy, points=chosen, mark="dots", tone="second"))
     return Chart(
         name="coverage",
-        title="Coverage against accuracy",
-        caption=f"Each threshold under Policy {report.policy.version}: answering more costs "
-        "accuracy. A threshold picked off this curve is not certified.",
+        caption=f"Each threshold under {policy}: answering more costs accuracy. A threshold "
+        "picked off this curve is not certified.",
         x=Axis(title="Answered without a warning", whole=True),
-        y=Axis(title="Right among those", low=1 - error_reach(report), high=1),
+        y=Axis(title="Right among those", low=1 - _error_reach(curve), high=1),
         series=series,
-        **curve_table(report.current),
+        table=figure_tables.curve_table(card),
+        empty=NO_LABELS,
     )
 
 
-def error_reach(report: ReportDetail) -> float:
+def _error_reach(curve: Curve) -> float:
     """How much error an axis shows. The bound on the first few answers would squash the rest."""
-    curve = report.current.curve
-    errors = [point.error or 0 for point in curve if point.answered * 10 >= curve[-1].answered]
-    return min(1, math.ceil(13 * max([*errors, 1.5 * report.policy.guarantee.max_error])) / 10)
+    rows = [row for row in curve.rows if row.coverage * 10 >= curve.rows[-1].coverage]
+    errors = [1 - row.accuracy for row in rows if row.accuracy is not None]
+    return min(1, math.ceil(13 * max([*errors, 1.5 * (1 - (curve.target_accuracy or 1))])) / 10)
 
 
 def level(name: str, value: float) -> Series:
@@ -111,29 +81,17 @@ def level(name: str, value: float) -> Series:
     return Series(name=name, points=points, mark="dashes", tone="plain")
 
 
-def curve_table(current: Current) -> dict[str, Any]:
-    step = max(1, -(-len(current.curve) // MAX_CURVE_ROWS))
-    rows = [
-        Row(cells=[number(p.threshold), *map(share, (p.coverage, p.error, p.error_bound))])
-        for p in current.curve[::-step][::-1]
-    ]
-    columns = ["Threshold", "Answered", "Wrong", "Upper bound"]
-    return {"columns": columns, "rows": rows, "empty": NO_LABELS}
-
-
 def histogram(report: ReportDetail, card: Card) -> Chart:
-    edges, traffic = card.histograms[0].edges, report.traffic
-    bins = list(pairwise(edges))
+    bins, traffic = list(pairwise(card.histograms[0].edges)), report.traffic
     if report.headline.labels:
         urls = [labelled_url(report, **_within(*found)) for found in bins]
     else:
         window = {"since": traffic.since.isoformat(), "until": traffic.until.isoformat()}
         live = {"origin": "live", "drafted": "true", **window}
         urls = [page_url(report.project, "history", **live, **_within(*found)) for found in bins]
-    counts = list(zip(*(series.counts for series in card.histograms), strict=True))
+    filled = figure_tables.filled_bins(card)
     return Chart(
         name="histogram",
-        title="Confidence histogram",
         caption=card.captions.probability_histograms,
         x=Axis(title="Confidence (%)", scale="names"),
         y=Axis(title="Drafts", scale="count"),
@@ -149,12 +107,8 @@ def histogram(report: ReportDetail, card: Card) -> Chart:
             )
             for place, series in enumerate(card.histograms)
         ],
-        columns=["Confidence", *(series.name for series in card.histograms)],
-        rows=[
-            Row(cells=[between(*found), *(f"{count:,}" for count in row)], url=url)
-            for found, row, url in zip(bins, counts, urls, strict=True)
-            if any(row)
-        ],
+        table=figure_tables.histogram_table(card),
+        urls=[url for edges, url in zip(bins, urls, strict=True) if edges in filled],
         empty="No drafts yet. Ask some questions, then re-fit.",
     )
 
@@ -170,7 +124,6 @@ def trend(report: ReportDetail) -> Chart:
         allowed.append(Point(x=name, y=report.policy.guarantee.max_error))
     return Chart(
         name="trend",
-        title="Error and coverage over time",
         caption="The labels in runs of equal size, oldest first. Bars are intervals.",
         x=Axis(title="Run, and its last day", scale="names"),
         y=Axis(title="Share", whole=True),
@@ -179,20 +132,7 @@ def trend(report: ReportDetail) -> Chart:
             Series(name="Coverage", points=answered),
             Series(name="Error allowed", points=allowed, mark="dashes", tone="plain"),
         ],
-        columns=["Until", "Labels", "Coverage", "Wrong answers", "Interval", "ECE"],
-        rows=[
-            Row(
-                cells=[
-                    f"{period.until:%d %b %Y %H:%M}",
-                    f"{period.labels:,}",
-                    share(period.coverage.value),
-                    share(period.error.value),
-                    between(period.error.low, period.error.high),
-                    number(period.ece),
-                ]
-            )
-            for period in periods
-        ],
+        table=project_tables.trend(report),
         empty="A trend needs 200 fair labels. Keep reviewing.",
     )
 
@@ -213,7 +153,6 @@ def volume(report: ReportDetail) -> Chart:
     actions.append(("Abstained", "abstain", "plain"))
     return Chart(
         name="volume",
-        title="Decisions a day",
         caption="All live decisions, reviewed or not.",
         x=Axis(title="Day (UTC)", scale="names"),
         y=Axis(title="Decisions", scale="count"),
@@ -229,12 +168,16 @@ def volume(report: ReportDetail) -> Chart:
             )
             for name, action, tone in actions
         ],
-        columns=["Day", *(name for name, _, _ in actions)],
-        rows=[
-            Row(cells=[str(day.day), *(f"{getattr(day, a):,}" for _, a, _ in actions)], url=url)
-            for day, url in zip(days, urls, strict=True)
-            if day.decisions
-        ],
+        table=CardTable(
+            title="Decisions a day",
+            columns=["Day", *(name for name, _, _ in actions)],
+            rows=[
+                [str(day.day), *(f"{getattr(day, action):,}" for _, action, _ in actions)]
+                for day in days
+                if day.decisions
+            ],
+        ),
+        urls=[url for day, url in zip(days, urls, strict=True) if day.decisions],
         empty="No live decisions in this window. Ask some questions, then re-fit.",
     )
 

@@ -11,7 +11,7 @@ from calibration.cards.render import project_tables
 from calibration.models import Report
 from calibration.reports.schema import ReportDetail, Slice
 from sprout_site.admin.pagination import numbered_page
-from sprout_site.admin.reports import charts as charts
+from sprout_site.admin.reports import charts
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.jobs.reports import report_card, report_html, show_report

@@ -61,7 +61,7 @@ export function explore(root) {
       ctx.fillStyle = colour("chart-second");
       ctx.fillRect(x - 1, chartArea.top, 2, chartArea.height);
       ctx.beginPath();
-      ctx.arc(x, scales.y.getPixelForValue(stop.error ?? 0), 7, 0, 2 * Math.PI);
+      ctx.arc(x, scales.y.getPixelForValue(1 - (stop.error ?? 0)), 7, 0, 2 * Math.PI);
       ctx.fill();
       ctx.restore();
     },

@@ -89,7 +89,7 @@ def test_a_bin_a_slice_and_a_cell_list_exactly_their_decisions(external, auditor
     groups = [set(ids[:5]), set(ids[5:11]), {ids[11]}]
     reliability, _, histogram = page["charts"]
     assert [listed(point.url) for point in reliability.series[0].points] == groups
-    assert [listed(row.url) for row in histogram.rows] == groups
+    assert [listed(url) for url in histogram.urls] == groups
     assert {found.value: listed(url) for found, url in page["slices"]} == {
         "pay": groups[0],
         "leave": groups[1] | groups[2],
