@@ -1,0 +1,90 @@
+"""An installation that the released commit made, opened by today's code."""
+
+import json
+import zipfile
+
+import pytest
+
+from tests.installation import Installation
+from tests.release import client
+from tests.release.make_installation import ARCHIVE, PROJECTS, SECRET_KEY, exported
+
+pytestmark = pytest.mark.system
+
+SAID = json.loads(zipfile.Path(ARCHIVE, "said.json").read_text())
+
+
+@pytest.fixture
+def sprout(tmp_path):
+    with zipfile.ZipFile(ARCHIVE) as archive:
+        archive.extractall(tmp_path)
+    made = Installation(tmp_path / "home", SPROUT_SECRET_KEY=SECRET_KEY)
+    yield made
+    made.stop()
+
+
+def as_released(new, old):
+    """`new` without the fields that have been added since `old`."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {name: as_released(new[name], old[name]) for name in old if name in new}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(as_released, new, old))
+    return new
+
+
+def shape(value):
+    """The fields and the JSON types of a reply."""
+    if isinstance(value, dict):
+        return {name: shape(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [shape(member) for member in value[:1]]
+    return "number" if type(value) in (int, float) else type(value).__name__
+
+
+def verify(sprout, name):
+    return sprout.json("ledger", name, "verify", "--checkpoint", f"{name}.json")
+
+
+def test_its_records_policies_and_ledgers_are_as_they_were(sprout):
+    for name in PROJECTS:
+        records, policy = SAID["exports"][name], SAID["policies"][name]
+        assert as_released(exported(sprout, name), records) == records
+        assert as_released(sprout.json("policy", name), policy) == policy
+        assert verify(sprout, name)["ok"]
+    assert sprout.json("verify", "bot.jsonl", "--checkpoint", "bot.json")["ok"]
+
+    statuses = [SAID["policies"][name]["guarantee"]["status"] for name in PROJECTS]
+    assert statuses == ["uncertified", "uncertified", "certified", "certified", "uncertified"]
+    assert sum(record["erased"] for record in SAID["exports"]["bot"]) == 1
+
+
+@pytest.mark.models
+def test_its_client_gets_the_same_answers_under_the_same_certificates(sprout):
+    old = SAID["replies"]
+    new = client.use(sprout.serve("--only", "web")["address"], SAID["keys"])
+    assert as_released(shape(new), shape(old)) == shape(old)
+
+    def outcomes(replies):
+        names = ("asked", "refused", "gated", "classified", "baseline")
+        return [
+            (d["action"], d["answer"], d["vetoes"], d["policy"]["guarantee"]["status"])
+            for d in (*(replies[name] for name in names), *replies["batch"])
+        ]
+
+    assert outcomes(new) == outcomes(old)
+    assert outcomes(new)[0] == ("answer", "7 euros", [], "uncertified")  # Short, and not stale.
+    assert new["asked"]["citations"][0]["version"] == 2
+    assert new["gated"]["confidence"] == pytest.approx(old["gated"]["confidence"])
+    assert new["repeated"]["id"] == new["gated"]["id"]
+    assert (new["judged"]["verdict"], new["erased"]["decisions"]) == ("correct", 1)
+    assert verify(sprout, "bot")["ok"]
+    assert verify(sprout, "museum")["ok"]
+
+
+@pytest.mark.models
+def test_it_fits_again_on_the_labels_that_it_had(sprout):
+    for name in ("museum", "bot", "tickets"):
+        old, new = SAID["policies"][name]["guarantee"], sprout.json("refit", name)["guarantee"]
+        assert new["status"] == old["status"]
+        assert verify(sprout, name)["ok"]
+    assert len(exported(sprout, "museum")) == len(SAID["exports"]["museum"])  # None asked again.
