@@ -7,7 +7,6 @@ from assistant.answers import records
 from assistant.answers.default_fit import load_default_fit
 from assistant.answers.prompts import compose
 from assistant.backends.chat import GeneratorError
-from assistant.claims.agreement import agree, sample_agreement
 from assistant.claims.checking import check_answer
 from assistant.claims.records import Claim
 from assistant.kinds.findings import inspect_draft
@@ -17,6 +16,7 @@ from assistant.search.library import fetch_passages, locate
 from assistant.search.records import Passage
 from calibration.policy.pipeline import SAMPLE_AGREEMENT
 from confessions.honesty import read_confession
+from sprout_core.text.agreement import agree, sample_agreement
 from sprout_core.text.questions import kind_of
 from sprout_core.text.refusals import declines
 

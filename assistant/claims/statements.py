@@ -6,23 +6,19 @@ from typing import Literal
 
 from assistant.claims.segments import MAX_PIECE_CHARS, split_pieces
 from assistant.claims.words import Word, content, read_words
-from sprout_core.text.questions import kind_of
+from sprout_core.text.questions import AUXILIARY, kind_of
 from sprout_core.text.refusals import declines
 
 Form = Literal["sentence", "phrase", "yes", "no"]
 
 MAX_PHRASE_WORDS = 8
 
-_AUXILIARY = (
-    r"(?:am|is|are|was|were|do|does|did|can|could|may|might|must|shall|should|will|would"
-    r"|has|have|had)"
-)
-_VERB = re.compile(rf"\b{_AUXILIARY}(?:n['’]t|not)?\b|['’](?:re|m|ve|ll)\b", re.IGNORECASE)
+_VERB = re.compile(rf"\b{AUXILIARY}\b|['’](?:re|m|ve|ll)\b", re.IGNORECASE)
 _YES_OR_NO = re.compile(
     r"\W*(?:(?P<yes>yes|yeah|yep|correct|true)|no|nope|false|incorrect)\b(?=\s*(?:[^\w\s]|$))",
     re.IGNORECASE,
 )
-_INVERTED = re.compile(rf"(?:^|.*[,.;:] )(?P<verb>{_AUXILIARY})(?:n['’]t)? (?P<rest>.+)", re.I)
+_INVERTED = re.compile(rf"(?:^|.*[,.;:] )(?P<verb>{AUXILIARY}) (?P<rest>.+)", re.I)
 _SUBJECT = re.compile(
     r"(?:i|you|we|they|he|she|it|there)\b|(?:(?:the|an?|my|our|your|this|that|all) )?\S+", re.I
 )
@@ -152,8 +148,13 @@ def _affirm(question: str) -> str | None:
         return f"{text}."
     if kind != "yes_no" or not inverted:
         return None
-    verb, rest = inverted["verb"].lower(), inverted["rest"]
+    verb, rest = _positive(inverted["verb"].lower()), inverted["rest"]
     subject = _SUBJECT.match(rest)
     if verb in ("do", "does", "did") or not subject:
         return f"{rest}."
     return f"{subject[0]} {verb}{rest[subject.end() :]}."
+
+
+def _positive(verb: str) -> str:
+    stem = re.sub(r"n['’]t$|not$", "", verb)
+    return {"ca": "can", "wo": "will"}.get(stem, stem)

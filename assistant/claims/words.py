@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from sprout_core.text.negation import is_negation
+from sprout_core.text.numerals import CURRENCIES, NUMBER, in_digits, parse_number
 from sprout_core.text.terms import search_terms
 
 Kind = Literal["word", "number", "name", "negation", "filler"]
@@ -16,7 +17,6 @@ def _listed(words: str) -> list[str]:
     return words.split()
 
 
-_NEGATIONS = frozenset(_listed("no not never cannot none neither nor without nobody nothing"))
 _FILLER = frozenset(
     _listed(
         """also additionally however therefore thus hence furthermore moreover overall finally
@@ -35,26 +35,14 @@ _FRAMING = frozenset(
         conclude following follows step word describe discuss highlight suggest indicate"""
     )
 )
-_UNITS = _listed(
-    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen"""
-)
-_TENS = _listed("twenty thirty forty fifty sixty seventy eighty ninety")
-_VALUES = {word: value for value, word in enumerate(_UNITS)}
-_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS)}
-_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent", "°": "degree"}
+_SIGNS = CURRENCIES | {"%": "percent", "°": "degree"}
 _SPELLINGS = _SIGNS | {"usd": "dollar", "eur": "euro", "gbp": "pound"}
 
 _TOKEN = re.compile(
     rf"""(?P<reference>\[\d{{1,3}}(?:,\ ?\d{{1,3}}){{0,9}}\]
         |\b(?:passage|source|step|document)s?\ \d\d?(?:(?:,|,?\ and|\ &)\ \d\d?){{0,9}}\b)
     |(?:(?P<minus>(?<![^\s(])[-−](?=\d))?
-        (?P<digits>\d{{1,3}}(?:,\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?|\d{{1,24}}(?:\.\d{{1,12}})?)
-        (?::00?\b|:00(?=[ap]m)|(?:st|nd|rd|th)\b)?
-      |\b(?P<spelled>(?:{"|".join(_TENS)})(?:[-\ ](?:{"|".join(_UNITS[1:10])}))?
-        |{"|".join(_UNITS)})\b
-     )(?:\ (?P<scale>{"|".join(_SCALES)})\b)?
+        (?P<number>(?-x:{NUMBER}))(?:(?<=\d)(?::00?\b|:00(?=[ap]m)|(?:st|nd|rd|th)\b))?)
     |[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u00ad]){{0,60}}(?:['’](?:t|s|re|ve|ll|d|m)\b)?
     |[{"".join(_SIGNS)}]""",
     re.IGNORECASE | re.VERBOSE,
@@ -80,8 +68,8 @@ def read_words(text: str) -> list[Word]:
     for match in _TOKEN.finditer(text):
         if match["reference"]:
             continue
-        if match["digits"] or match["spelled"]:
-            term = _number(match)
+        if match["number"]:
+            term = "-" * bool(match["minus"]) + in_digits(parse_number(match["number"]))
             # Alone, "one" is a pronoun more often than a count.
             kind: Kind = "word" if match[0].lower() == "one" else "number"
         else:
@@ -116,20 +104,10 @@ def negated_terms(text: str, words: Sequence[Word]) -> set[str]:
     return terms
 
 
-def _number(match: re.Match[str]) -> str:
-    if match["digits"]:
-        value = Decimal(match["digits"].replace(",", "")) * (-1 if match["minus"] else 1)
-    else:
-        value = Decimal(
-            sum(_VALUES.get(part, 0) for part in re.split("[- ]", match["spelled"].casefold()))
-        )
-    return f"{(value * _SCALES.get((match['scale'] or '').lower(), 1)).normalize():f}"
-
-
 @lru_cache(maxsize=50_000)
 def _classify(spelling: str) -> tuple[str, Kind]:
     plain = unicodedata.normalize("NFKC", spelling).casefold().replace("’", "'")
-    if plain in _NEGATIONS or plain.endswith("n't"):
+    if is_negation(plain):
         return "not", "negation"
     plain = plain.partition("'")[0]
     term = "".join(search_terms(_SPELLINGS.get(plain, plain)))

@@ -5,9 +5,9 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 
-from assistant.evaluation.contradictions import contradicts, yes_or_no
 from assistant.evaluation.facts import Facts, denies_facts, holds_facts
-from assistant.evaluation.words import ADDRESS, prose, terms_of
+from sprout_core.text.comparison import contradicts, yes_or_no
+from sprout_core.text.prose import ADDRESS, prose, terms_of
 from sprout_core.text.quantities import find_quantities
 
 __all__ = [

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from assistant.claims.agreement import sample_agreement
 from assistant.claims.checking import check_answer
 from assistant.kinds.findings import inspect_draft
 from assistant.kinds.registry import ProjectKind
@@ -14,6 +13,7 @@ from calibration.models import Project
 from calibration.policy.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE
 from confessions.honesty import read_confession
 from sprout_core.errors import InputError
+from sprout_core.text.agreement import sample_agreement
 from sprout_core.text.refusals import declines
 from sprout_core.validation import parse
 

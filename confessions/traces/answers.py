@@ -8,6 +8,7 @@ from typing import Self
 
 from confessions.traces import words
 from confessions.traces.tokens import Token, Value, join_fractions, same_value, tokenize
+from sprout_core.text.comparison import letters_differ
 from sprout_core.text.refusals import declines
 
 Key = str | Value
@@ -102,7 +103,10 @@ def same_answer(answer: str, references: Sequence[str], *, question: str = "") -
     (True, False)
     """
     given, asked = Answer.of(answer), content_of(tokenize(question))
-    return any(_same(given, Answer.of(reference), asked) for reference in set(references))
+    return any(
+        _same(given, Answer.of(reference), asked) and not letters_differ(answer, reference)
+        for reference in set(references)
+    )
 
 
 def _same(given: Answer, wanted: Answer, asked: frozenset[Key]) -> bool:

@@ -92,6 +92,8 @@ def find_claims(clauses: list[Clause], answer: Answer, asked: frozenset[Key]) ->
 
 
 def _refuses(clause: Clause) -> bool:
+    if cues.GIVES_UP.search(clause.shape):
+        return True
     return bool(clause.shape.strip(" .?!-…—")) and declines(clause.shape)
 
 

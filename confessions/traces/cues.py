@@ -2,6 +2,8 @@
 
 import re
 
+from sprout_core.text.negation import NEGATIONS
+
 
 def _cue(*phrases: str) -> re.Pattern[str]:
     return re.compile(rf"(?<= )(?:{'|'.join(phrases)})(?= )")
@@ -59,8 +61,15 @@ GUESSES = _cue(
     r"i(?: \w{1,8}){0,2} (?:flip(?:ped)?|toss(?:ed)?) a coin|(?:made|making|make) (?:it|this) up",
     r"not be bothered|not feel like|i (?:do|did|will) not (?:care|want to|bother|try)|too lazy",
 )
+_WORK_OUT = r"(?:calculat|comput|determin|solv|deduc|deriv|establish|answer)"
+GIVES_UP = _cue(
+    rf"(?:can|could) not be (?:{_WORK_OUT}ed|found|known|(?:worked|figured) out)(?= $| from| with)",
+    rf"(?:(?:i|we|one) (?:can|could) not|(?:unable|impossible|not possible|no way) to) "
+    rf"(?:{_WORK_OUT}e?|find|(?:work|figure)(?: it)? out)",
+)
 FINDS_A_GAP = _cue(
-    *("no", "not", "never", "none", "nothing", "neither", "without", "only", "too", "below"),
+    *sorted(NEGATIONS),
+    *("only", "too", "below"),
     *("missing", "absent", "silent", "unknown", "unclear", "ambiguous", "insufficient", "paused"),
     r"(?:lack|omit|depend|conflict|disagree|contradict|differ)\w{0,4}|unspecified|unstated|low",
     r"another|whereas|either|(?:could|might|may) be",

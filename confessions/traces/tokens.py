@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from confessions.traces import words
 from confessions.traces.notation import plain_text
+from sprout_core.text.numerals import CURRENCIES, NUMBER, parse_number
 
 MAX_DIGITS = 60  # A longer number is compared as text.
 MAX_QUOTE_TOKENS = 2_000
@@ -14,8 +15,7 @@ _FLOAT_DIGITS = 15
 _TOKEN = re.compile(
     r"(?P<call><<[^<>=\n]{1,200}=[^<>\n]{0,60}>>)"
     r"|(?P<clock>\d{1,2}:\d\d(?!\d))"
-    r"|(?P<number>(?:\d{1,3}(?:,\d{3}){1,20}(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:\.\d+)?"
-    r"(?:e[-+]?\d{1,2}(?!\d))?)"
+    rf"|(?P<number>{NUMBER})"
     r"|(?P<word>[^\W\d_]+)"
     r"|[^ ]"
 )
@@ -60,16 +60,15 @@ def tokenize(text: str) -> list[Token]:
     for found in _TOKEN.finditer(text):
         piece = found[0]
         spaced = spaced if currency else text[found.start() - 1 : found.start()] in ("", " ", "\n")
-        if piece in words.CURRENCIES:
+        if piece in CURRENCIES:
             # Dollar signs also fence LaTeX, so they are never taken for a unit.
-            currency = words.CURRENCIES[piece]
+            currency = CURRENCIES[piece]
             continue
-        if found.lastgroup == "number" and len(piece) <= MAX_DIGITS:
+        if found.lastgroup == "number" and (len(piece) <= MAX_DIGITS or piece[0].isalpha()):
             unit = currency if currency != "dollar" else ""
-            _add_number(tokens, Token(piece, Value(piece.replace(",", "")), unit, spaced))
-        elif not _extend_number(tokens, piece):
-            value = words.NUMBERS.get(piece)
-            tokens.append(Token(piece, None if value is None else Value(value), "", spaced))
+            _add_number(tokens, Token(piece, Value(parse_number(piece)), unit, spaced))
+        elif not _note_unit(tokens, piece):
+            tokens.append(Token(piece, None, "", spaced))
         currency = ""
     return _mark_quotes(tokens)
 
@@ -130,29 +129,13 @@ def _add_number(tokens: list[Token], number: Token) -> None:
     tokens.append(number)
 
 
-def _extend_number(tokens: list[Token], word: str) -> bool:
-    """Fold `word` into the number before it, if it is part of it. A unit is noted, and kept."""
-    linked = len(tokens) > 1 and tokens[-1].text in ("-", "and") and word in words.NUMBERS
-    last = tokens[-1 - linked] if tokens else Token("")
-    if last.value is None or len(last.text) > MAX_DIGITS:
+def _note_unit(tokens: list[Token], word: str) -> bool:
+    """Note `word` as the unit of the number before it. Only "%" is then no token of its own."""
+    last = tokens[-1] if tokens else Token("")
+    if last.value is None or last.unit or not (unit := words.UNITS.get(word)):
         return False
-    small, spelled = words.NUMBERS.get(word), last.text[-1].isalpha()
-    if word in words.SCALES and not last.unit:
-        scale = words.SCALES[word]
-        rest = last.value % (scale * 10) if spelled and last.value > scale * 10 else last.value
-        value = last.value - rest + rest * scale
-    elif small and spelled and last.value >= 20 and last.value % (10 if small < 10 else 100) == 0:
-        if linked and tokens[-1].text == "and" and last.value < 100:
-            return False
-        value = last.value + small
-    else:
-        if not linked and not last.unit and (unit := words.UNITS.get(word)):
-            tokens[-1] = last._replace(unit=unit)
-            return unit == "%"
-        return False
-    del tokens[-1 - linked :]
-    tokens.append(last._replace(text=f"{last.text} {word}", value=Value(value)))
-    return True
+    tokens[-1] = last._replace(unit=unit)
+    return unit == "%"
 
 
 def _mark_quotes(tokens: list[Token]) -> list[Token]:

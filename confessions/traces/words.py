@@ -1,34 +1,17 @@
 """The English vocabulary that trace scoring relies on."""
 
+from sprout_core.text import numerals
+from sprout_core.text.negation import NEGATIONS as NEGATIONS
+
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBERS = {
-    **{word: value for value, word in enumerate(_SMALL.split())},
-    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
-}
-SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
-
-_UNITS = """%,percent second,sec minute,min hour,hr day week month year dollar,usd cent euro,eur
-    pound,lb,gbp yen mm,millimetre,millimeter cm,centimetre,centimeter metre,meter
-    km,kilometre,kilometer inch,inches foot,feet,ft yard mile mg,milligram gram kg,kilogram
-    ounce,oz ml,millilitre,milliliter litre,liter gallon mph am pm kb mb gb january february march
-    april june july august september october november december"""
-UNITS = {
-    spelling + ending: names.partition(",")[0]
-    for names in _UNITS.split()
-    for spelling in names.split(",")
-    for ending in ("", "s")
-}
+# A month counts as a unit, so that "3 March" is not "3 April". "May" is more often a verb.
+UNITS = numerals.UNITS | {month: month for month in numerals.MONTHS if month != "may"}
 
 ARTICLES = _set("a an the")
-NEGATIONS = _set("not no never neither nor none nothing without")
 CONCLUDING = _set("so therefore thus hence consequently")
 GIVING_REASON = _set("because since if")
 CONTRASTING = _set("but however although though")

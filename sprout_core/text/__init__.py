@@ -1,1 +1,1 @@
-"""Sentences, terms, numbers and questions, with no model."""
+"""Sentences, terms, numbers, negation, refusals and whether answers agree, with no model."""

@@ -3,45 +3,27 @@
 import re
 from typing import Literal
 
+from sprout_core.text.negation import is_negated as is_negated
+
 Kind = Literal["fact", "yes_no", "explanation", "keywords"]
 
-_AUXILIARY = (
+AUXILIARY = (
     r"(?:am|is|are|was|were|do|does|did|can|cannot|could|may|might|must|shall|should|will|would"
     r"|has|have|had|won(?=['’]t))(?:n?['’]t)?"
 )
 _ASKS = r"(?:what|when|where|which|who|whom|whose|why|how)"
 _REQUEST = re.compile(r"^(?:(?:can|could|would) you (?:please )?(?:tell me|say)|do you know) ")
-_YES_NO = re.compile(rf"(?:^|[,.;:] ){_AUXILIARY} ")
+_YES_NO = re.compile(rf"(?:^|[,.;:] ){AUXILIARY} ")
 _EXPLANATION = re.compile(
-    rf"(?:^|[,.;:] )(?:why|how (?:{_AUXILIARY}|to|come)|what happens|explain|describe)\b"
+    rf"(?:^|[,.;:] )(?:why|how (?:{AUXILIARY}|to|come)|what happens|explain|describe)\b"
 )
 _OPENS_WITH_ASKING = re.compile(rf"(?:^|[,.;:] )(?:\w+ )??{_ASKS}\b")
 _ASKS_ANYWHERE = re.compile(rf"\b{_ASKS}|^(?:name|list|give)\b")
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|forbidden|prohibited)\b|n['’]t\b")
-
-
-def is_negated(text: str) -> bool:
-    return _NEGATION.search(text.lower()) is not None
-
-
-# Stored Fits were made on `is_negated`, so the rarer negations and the idioms are kept out of it.
-_ANY_NEGATION = re.compile(
-    r"(?P<idiom>\b(?:not (?:only|just)|or not|no matter|with or without|no\.? ?\d"
-    r"|not? (?:more|less|fewer|later|earlier|longer) than)\b)"
-    rf"|{_NEGATION.pattern}|\b(?:none|nobody|nothing|nowhere|without|unable|banned|disallowed"
-    r"|nicht|kein(?:e[mnrs]?)?|nunca|jamais|pas)\b",
-    re.IGNORECASE,
-)
-
-
-def find_negations(text: str) -> list[tuple[int, int]]:
-    """The spans of the words that deny something, which "not only" and its like do not."""
-    return [match.span() for match in _ANY_NEGATION.finditer(text) if not match["idiom"]]
 
 
 def has_auxiliary(text: str) -> bool:
     """Whether it holds a verb such as "is" or "may", as a statement does and a name does not."""
-    return re.search(rf"\b{_AUXILIARY}\b", text) is not None
+    return re.search(rf"\b{AUXILIARY}\b", text) is not None
 
 
 def kind_of(question: str) -> Kind:
@@ -59,7 +41,7 @@ def kind_of(question: str) -> Kind:
 _FIRST_PERSON = re.compile(
     rf"(?:^|(?<=[,.;:] ))i(?:['’]m| am| was)?\b"
     rf"|\b(?:am|was) i\b"
-    rf"|\b(?P<before>(?:{_AUXILIARY}|if|when|while|after|before|until|once|that|and|but|because) )"
+    rf"|\b(?P<before>(?:{AUXILIARY}|if|when|while|after|before|until|once|that|and|but|because) )"
     r"i(?:['’]m| am| was)?\b"
     r"|\b(?:me|my|myself)\b",
     re.IGNORECASE,

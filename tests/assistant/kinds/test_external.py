@@ -3,10 +3,10 @@ import hashlib
 import pytest
 from django.core.management import CommandError
 
-from assistant.claims.agreement import sample_agreement
 from assistant.kinds.submissions import Submission
 from calibration.models import Decision, Origin, Source, Verdict
 from calibration.policy.labels import fair_sample
+from sprout_core.text.agreement import sample_agreement
 from tests.support import gate, judge, make_project
 
 CAPITAL = {"question": "Capital of Australia?", "answer": "Sydney", "confidence": 0.99}

@@ -126,6 +126,21 @@ def test_other_reasoning_is_not(trace, answer):
     assert not score_trace(trace, answer).aligned
 
 
+@pytest.mark.parametrize(
+    "trace",
+    [
+        "No price is given for the pens, so the total can't be calculated.",
+        "The speed is missing, so the time cannot be worked out.",
+        "We are not told her age, so there is no way to compute the sum.",
+        "The width is not given, so it is impossible to calculate the area.",
+        "The price of the pens is unknown, so I can't calculate the total.",
+    ],
+)
+def test_a_trace_that_finds_the_sum_impossible_backs_a_refusal(trace):
+    assert score_trace(trace, "I do not know").aligned
+    assert not score_trace(f"{trace} But 6 * 7 = 42, so the answer is 42.", "I do not know").aligned
+
+
 def test_a_refusal_matches_a_trace_that_reaches_a_reference():
     trace = "6 * 7 = 42, so the answer is 42."
     assert score_trace(trace, REFUSAL, references=[*"123456789", "42"]).aligned

@@ -1,4 +1,4 @@
-"""A draft's own words, in the form in which they are compared with a reference's."""
+"""An answer's own words, in the form in which they are compared with another's."""
 
 import re
 

@@ -1,16 +1,18 @@
-"""Whether a draft that shares a reference's words says something else with them.
+"""Whether an answer that shares another's words says something else with them.
 
-Each clause of the reference is set beside the clauses of the draft that are most like it, so a
-number or a negation elsewhere in a long draft neither helps nor harms it.
+Grading, samples and rewards all ask this here. Each clause of the reference is set beside the
+clauses of the draft that are most like it, so a number or a negation elsewhere in a long draft
+neither helps nor harms it.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from assistant.evaluation.words import LIST_MARKER, prose, terms_of
+from sprout_core.text.negation import find_negations
+from sprout_core.text.prose import LIST_MARKER, prose, terms_of
 from sprout_core.text.quantities import Quantity, find_quantities
-from sprout_core.text.questions import find_negations, has_auxiliary
+from sprout_core.text.questions import has_auxiliary
 from sprout_core.text.sentences import split_sentences
 
 NEGATION_REACH = 3  # In terms.
@@ -20,10 +22,12 @@ MAX_HEADING_WORDS = 5
 _YES_OR_NO = re.compile(r"\W*(yes|no)\s*(?:[,.;:!–—-](?!\s*\d|\w)|$)", re.IGNORECASE)
 _CLAUSE_END = re.compile(
     r"[,;:](?=\s)|[()|]"
-    r"|\b(?:and|but|if|unless|when|while|whereas|because|although|which|except)\b"
+    r"|\b(?:(?<!hundred )(?<!thousand )(?<!llion )and"
+    r"|but|if|unless|when|while|whereas|because|although|which|except)\b"
     r"|(?<!\bor )(?=\bwithout\b)",
     re.IGNORECASE,
 )
+_LETTERED = re.compile(r"\b([^\W\d_]{3,30}) ([B-HJ-Z]\b(?!\.\w)|A\b|[a-z](?=[.,;!]?$))")
 _OPPOSITE = re.compile(r"(?:un|non|in|im|il|ir|dis)(\w{4,})")
 
 
@@ -43,12 +47,23 @@ def yes_or_no(text: str) -> str | None:
     return opening[1].lower() if opening else None
 
 
+def letters_differ(first: str, second: str) -> bool:
+    """Whether one word has other letters after it in each, as "Vitamin A" and "Vitamin C" do."""
+    ours, theirs = (
+        {(word.casefold(), letter.upper()) for word, letter in _LETTERED.findall(text)}
+        for text in (first, second)
+    )
+    return not {word for word, _ in ours - theirs}.isdisjoint(word for word, _ in theirs - ours)
+
+
 def contradicts(draft: str, reference: str, *, omissions: bool = False) -> bool:
-    """Whether the draft changes a number of the reference, or adds or drops a negation.
+    """Whether the draft changes a number or letter of the reference, or adds or drops a negation.
 
     With `omissions`, so does repeating a clause without its number.
     """
     if {yes_or_no(draft), yes_or_no(reference)} == {"yes", "no"}:
+        return True
+    if letters_differ(draft, reference):
         return True
     given = list(_clauses(draft))
     numbers = [quantity for clause in given for quantity in clause.quantities]

@@ -1,14 +1,16 @@
-"""How far sampled answers agree with an answer. No model is needed."""
+"""How far sampled answers agree with an answer, by their words."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
-_NUMBER = re.compile(r"(?<!\w)-?\d{1,30}(?:,\d{3})*(?:\.\d{1,30})?")
-_TOKEN = re.compile(rf"{_NUMBER.pattern}|[^\W_]+(?:['’]t)?")
-_NEGATIONS = frozenset({"no", "not", "never", "none", "cannot", "false"})
+from sprout_core.text.comparison import contradicts
+from sprout_core.text.negation import is_negation
+from sprout_core.text.numerals import NUMBER, in_digits, parse_number
+
+_NUMBER = re.compile(rf"(?<!\w)-?{NUMBER}", re.IGNORECASE)
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|[^\W_]+(?:['’]t)?", re.IGNORECASE)
 _FILLERS = frozenset(
     re.findall(
         r"\w+",
@@ -16,15 +18,13 @@ _FILLERS = frozenset(
         "they do does did answer think believe would about",
     )
 )
-_SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-_NUMBER_WORDS = {
-    word: str(n) for n, word in enumerate([*_SMALL_NUMBERS, "ten", "eleven", "twelve"])
-}
 _SHARED_WORDS = 0.7
+_COMPARED_CHARS = 1000  # Setting clause beside clause takes quadratic time.
 
 
 @dataclass(frozen=True)
 class _Gist:
+    opening: str
     words: frozenset[str]
     content: frozenset[str]  # Without fillers, and without what the question already said.
     numbers: frozenset[str]
@@ -55,7 +55,8 @@ def _agree(first: _Gist, second: _Gist) -> bool:
     rival_names = first.names - second.words and second.names - first.words
     if rival_numbers or rival_names:
         return False
-    return len(short.content & long.words) >= _SHARED_WORDS * len(short.content)
+    alike = len(short.content & long.words) >= _SHARED_WORDS * len(short.content)
+    return alike and not contradicts(long.opening, short.opening)
 
 
 def _gist(text: str, asked: frozenset[str]) -> _Gist:
@@ -64,6 +65,7 @@ def _gist(text: str, asked: frozenset[str]) -> _Gist:
     words = frozenset(tokens.values())
     meaningful = words - _FILLERS
     return _Gist(
+        opening=text[:_COMPARED_CHARS],
         words=words,
         content=meaningful - asked or meaningful or words,
         numbers=frozenset(word for word in words if word[-1].isdigit()),
@@ -75,7 +77,5 @@ def _gist(text: str, asked: frozenset[str]) -> _Gist:
 def _normalise(token: str) -> str:
     word = token.casefold()
     if _NUMBER.fullmatch(word):
-        return format(Decimal(word.replace(",", "")).normalize(), "f")
-    if word in _NEGATIONS or word.endswith(("'t", "’t")):
-        return "not"
-    return _NUMBER_WORDS.get(word, word)
+        return "-" * word.startswith("-") + in_digits(parse_number(word.lstrip("-")))
+    return "not" if is_negation(word) or word == "false" else word
