@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-servers services services-stop lint bench lock
+.PHONY: install demo test test-servers services services-stop lint docs bench lock
 
 install: .venv/installed
 
@@ -37,6 +37,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings --pythonpath .
+
+docs: install
+	$(BIN)/python -m scripts.build_reference
 
 # Model outputs are cached in benchmarks/.cache, so a second run is much quicker than the first.
 BENCHMARKS ?= answering service guarantee guarantee_coverage guarantee_documents recalibration \

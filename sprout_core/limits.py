@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sprout_core.errors import LimitError
@@ -11,21 +11,38 @@ from sprout_core.errors import LimitError
 class Limits(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SPROUT_", env_ignore_empty=True)
 
-    max_question_chars: PositiveInt = 2_000
-    max_item_chars: PositiveInt = 200_000
-    max_request_items: PositiveInt = 1_000
-    max_request_bytes: PositiveInt = 50_000_000
-    max_document_bytes: PositiveInt = 100_000_000
-    max_document_chars: PositiveInt = 10_000_000
-    max_document_elements: PositiveInt = 2_000_000
-    max_reading_bytes: PositiveInt = 800_000_000
-    max_reading_seconds: PositiveInt = 300
-    max_table_bytes: PositiveInt = 2_000_000_000
-    max_row_chars: PositiveInt = 10_000_000
-    max_unpacking_ratio: PositiveInt = 100
-    max_json_depth: PositiveInt = 32
-    max_json_values: PositiveInt = 2_000_000
-    max_requests_per_minute: PositiveInt = 6_000
+    max_question_chars: PositiveInt = Field(2_000, description="One question.")
+    max_item_chars: PositiveInt = Field(
+        200_000, description="Each of an item's answer, trace, samples and sources."
+    )
+    max_request_items: PositiveInt = Field(1_000, description="Items in one request.")
+    max_request_bytes: PositiveInt = Field(50_000_000, description="One JSON body.")
+    max_document_bytes: PositiveInt = Field(100_000_000, description="One document.")
+    max_document_chars: PositiveInt = Field(10_000_000, description="The text of one document.")
+    max_document_elements: PositiveInt = Field(
+        2_000_000, description="The tags in one HTML or Word document."
+    )
+    max_reading_bytes: PositiveInt = Field(
+        800_000_000,
+        description="Memory for the process that reads one document. Only Linux enforces it.",
+    )
+    max_reading_seconds: PositiveInt = Field(300, description="CPU time for reading one document.")
+    max_table_bytes: PositiveInt = Field(
+        2_000_000_000, description="A file of rows, and an xlsx file once unpacked."
+    )
+    max_row_chars: PositiveInt = Field(
+        10_000_000, description="One line, cell or object of a CSV or JSON file."
+    )
+    max_unpacking_ratio: PositiveInt = Field(
+        100, description="How many times an xlsx file may grow, once it unpacks to over 10 MB."
+    )
+    max_json_depth: PositiveInt = Field(32, description="The nesting of JSON.")
+    max_json_values: PositiveInt = Field(
+        2_000_000, description="The values in one JSON body or row."
+    )
+    max_requests_per_minute: PositiveInt = Field(
+        6_000, description="For each key, in the minute from its first request."
+    )
 
 
 @cache

@@ -17,24 +17,39 @@ class Environment(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="SPROUT_", env_ignore_empty=True)
 
-    home: Path = user_data_path("sprout")
-    database_url: str = Field("", validation_alias="DATABASE_URL")
-    broker_url: str = Field("", validation_alias="CELERY_BROKER_URL")
-    pool_size: int = Field(8, ge=1)
-    secret_key: str = ""
-    metrics_token: str = ""
-    log_format: Literal["json", "text"] | None = None
-    debug: bool = False
-    allowed_hosts: str = "localhost,127.0.0.1,[::1]"
-    https: bool = False
-    nightly_hour: int = Field(2, ge=0, le=23)
-    sweep_seconds: float = Field(60, gt=0)
-    email_host: str = "localhost"
-    email_port: int = 25
-    email_user: str = ""
-    email_password: str = ""
-    email_tls: bool = False
-    email_from: str = "sprout@localhost"
+    home: Path = Field(
+        user_data_path("sprout"),
+        description="The SQLite database, the secret key and the broker's files.",
+    )
+    database_url: str = Field(
+        "", validation_alias="DATABASE_URL", description="PostgreSQL, in place of SQLite."
+    )
+    broker_url: str = Field(
+        "",
+        validation_alias="CELERY_BROKER_URL",
+        description="Redis or Valkey, in place of the filesystem broker.",
+    )
+    pool_size: int = Field(
+        8, ge=1, description="The most connections that a web process opens to PostgreSQL."
+    )
+    secret_key: str = Field("", description="The same on every machine. Unset: generated.")
+    metrics_token: str = Field("", description="Turns `/metrics` on.")
+    log_format: Literal["json", "text"] | None = Field(
+        None, description="Unset: `text` on a terminal, otherwise `json`."
+    )
+    debug: bool = Field(False, description="Django's debug mode.")
+    allowed_hosts: str = Field("localhost,127.0.0.1,[::1]", description="Host names, with commas.")
+    https: bool = Field(
+        False, description="Behind a TLS proxy: redirects, secure cookies and HSTS."
+    )
+    nightly_hour: int = Field(2, ge=0, le=23, description="When the nightly job is due, in UTC.")
+    sweep_seconds: float = Field(60, gt=0, description="How often pending work is looked for.")
+    email_host: str = Field("localhost", description="The mail server for alerts.")
+    email_port: int = Field(25, description="Its port.")
+    email_user: str = Field("", description="The account there.")
+    email_password: str = Field("", description="The account's password.")
+    email_tls: bool = Field(False, description="Use STARTTLS.")
+    email_from: str = Field("sprout@localhost", description="The sender of alerts.")
 
 
 def private_folder(path: Path) -> Path:

@@ -8,16 +8,12 @@ from pathlib import Path
 
 import httpx
 import pytest
-from django.core.management import get_commands
 
-from assistant.kinds.settings import settings_classes
-from sprout_core.limits import Limits
-from sprout_site.environment import Environment
+from scripts import build_reference
 from tests.installation import SPROUT, eventually
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
 @pytest.mark.system
@@ -70,18 +66,9 @@ def test_the_readmes_demo_ends_in_a_login_that_works(installation):
     assert installation.json("ledger", "demo", "verify")["records"] > 1600
 
 
-def test_every_command_and_setting_is_documented():
-    commands = [name for name, app in get_commands().items() if (ROOT / app).is_dir()]
-    settings = {name for record in settings_classes() for name in record.model_fields}
-    variables = [
-        field.validation_alias or f"SPROUT_{name.upper()}"
-        for name, field in (Environment.model_fields | Limits.model_fields).items()
-    ]
-    assert "ingest" in commands
-    assert [
-        name for name in commands if f"`{name}" not in (ROOT / "docs/commands.md").read_text()
-    ] == []
-    assert [name for name in (*settings, *variables) if f"`{name}`" not in MANUAL] == []
+@pytest.mark.parametrize("page", build_reference.PAGES, ids=lambda page: page.name)
+def test_the_reference_is_what_the_code_gives(page):
+    assert page.read_text() == build_reference.regenerated(page), "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

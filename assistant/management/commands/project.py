@@ -20,7 +20,9 @@ class Command(SproutCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME", nargs="?")
-        parser.add_argument("--kind", choices=list(map(str, KINDS)))
+        parser.add_argument(
+            "--kind", choices=list(map(str, KINDS)), help="of a new project (default documents)"
+        )
         parser.add_argument(
             "--set",
             action="append",

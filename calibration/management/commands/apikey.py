@@ -13,7 +13,12 @@ class Command(SproutCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project", metavar="NAME")
-        parser.add_argument("--role", choices=[role.value for role in KEY_ROLES], default="app")
+        parser.add_argument(
+            "--role",
+            choices=[role.value for role in KEY_ROLES],
+            default="app",
+            help="(default app)",
+        )
         task = parser.add_mutually_exclusive_group()
         task.add_argument("--name", default="", metavar="KEY_NAME", help="a name for the new key")
         task.add_argument("--list", action="store_true", help="list the keys")

@@ -1,12 +1,12 @@
 import pytest
 import time_machine
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 from django.test import Client
 
 from assistant.documents.uploads import accept_upload
-from assistant.models import Query
+from assistant.models import Document, Query
 from calibration.access import revoke_key
-from calibration.models import Alert, ApiKey, Decision, Verdict
+from calibration.models import Alert, ApiKey, Decision, Report, Verdict
 from sprout_core.limits import limits
 from sprout_site.jobs.reports import make_report
 from tests.support import Api, at_once, gate, judge, make_project
@@ -32,6 +32,59 @@ ROUTES = [
     ("get", "alerts", {"auditor"}),
     ("post", "alerts/{number}/acknowledge", {"auditor"}),
 ]
+# What an allowed call sends, its status, and what shows that it did its work.
+EFFECTS = {
+    ("post", "ask"): ({"question": "Why?"}, 200, lambda got: got["reason"] == "no_documents"),
+    ("post", "gate"): (ITEM, 200, lambda got: Query.objects.get(pk=got["id"]).draft == "42"),
+    ("get", "decisions"): (None, 200, lambda got: got["results"][0]["draft"] == "42"),
+    ("get", "decisions/{id}"): (None, 200, lambda got: got["confidence"] == pytest.approx(0.6)),
+    ("post", "decisions/{id}/verdicts"): (
+        {"verdict": "incorrect"},
+        201,
+        lambda got: Verdict.objects.get().value == "incorrect",
+    ),
+    ("post", "review/next"): (None, 200, lambda got: got["draft"] == "42"),
+    ("get", "policy"): (None, 200, lambda got: got["version"] == 1),
+    ("get", "policies"): (None, 200, lambda got: got["results"][0]["version"] == 1),
+    ("get", "documents"): (None, 200, lambda got: got["results"][0]["name"] == "a.txt"),
+    ("post", "documents"): (
+        {"name": "b.txt", "text": "Hello."},
+        202,
+        lambda got: Document.objects.get(pk=got["id"]).name == "b.txt",
+    ),
+    ("get", "documents/{number}"): (None, 200, lambda got: got["name"] == "a.txt"),
+    ("delete", "documents/{number}"): (
+        None,
+        204,
+        lambda got: Document.objects.get().status == "retired",
+    ),
+    ("post", "erase"): (
+        {"subject": "kim"},
+        200,
+        lambda got: not Query.objects.filter(draft="42").exists(),
+    ),
+    ("get", "reports"): (None, 200, lambda got: len(got["results"]) == 1),
+    ("get", "reports/{number}"): (None, 200, lambda got: got["id"] == Report.objects.get().id),
+    ("get", "alerts"): (None, 200, lambda got: got["results"][0]["kind"] == "ece"),
+    ("post", "alerts/{number}/acknowledge"): (
+        None,
+        200,
+        lambda got: Alert.objects.get().acknowledged_by.startswith("key:"),
+    ),
+}
+
+
+def _objects(project, route):
+    """What the route lists or names."""
+    if route == "ask":
+        return {}
+    if route.startswith("documents"):
+        return {"number": accept_upload(project, "a.txt", b"Hello.").id}
+    if route.startswith("reports"):
+        return {"number": make_report(project).id}
+    if route.startswith("alerts"):
+        return {"number": Alert.objects.create(project=project, kind="ece").id}
+    return {"id": gate(project, {"confidence": 0.6, "subject": "kim"})[0].id}
 
 
 def detail(response, status):
@@ -49,11 +102,18 @@ def test_every_route_is_accounted_for(client):
 
 
 @pytest.mark.parametrize(("method", "route", "roles"), ROUTES)
-def test_a_route_opens_only_to_its_roles_and_its_project(external, method, route, roles):
-    route = route.format(id=gate(external, 0.9)[0].id, number=1)
-    statuses = {role: getattr(Api(external, role), method)(route).status_code for role in EVERYONE}
-    assert {role for role, status in statuses.items() if status != 403} == roles
-    assert max(statuses.values()) < 500
+def test_a_route_opens_only_to_its_roles_and_its_project(db, method, route, roles):
+    body, status, shows = EFFECTS[method, route]
+    kind = "documents" if route.startswith(("ask", "documents")) else "external"
+    project = make_project("bot", kind=kind)
+    for role in sorted(EVERYONE):
+        with transaction.atomic():  # Each role meets the same state.
+            path = route.format(**_objects(project, route))
+            response = getattr(Api(project, role), method)(path, *[body] * (body is not None))
+            assert response.status_code == (status if role in roles else 403), role
+            assert role not in roles or shows(response.content and response.json()), role
+            transaction.set_rollback(True)
+    route = path
 
     stranger = Api(make_project("other", kind="external"), "auditor")
     stranger.base = "/api/v1/projects/bot/"

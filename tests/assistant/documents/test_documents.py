@@ -83,7 +83,7 @@ def test_odd_questions_abstain_without_an_error(project, question):
 def test_a_spanish_question_is_vetoed_and_gets_a_spanish_band(project, run):
     [decision] = run("ask", "handbook", "¿Cuántos días de vacaciones pagadas tiene el personal?")
     assert decision["vetoes"] == ["uncovered_language"]
-    assert decision["band_label"] in ("Evidencia insuficiente", "Parcialmente respaldada")
+    assert (decision["action"], decision["band_label"]) == ("abstain", "Evidencia insuficiente")
     assert "language" in str(decision["confession"]["compliance_analysis"])
 
 

@@ -1,8 +1,10 @@
 import pytest
 from django.contrib.auth.models import Permission, User
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from calibration.models import Alert, Change, Policy, RefitRequest, Verdict
+from assistant.models import Query
+from calibration.models import Alert, Change, Policy, Project, RefitRequest, Verdict
 from sprout_site.admin.site import ROUTES
 from sprout_site.jobs.reports import make_report
 from tests.support import gate, make_project
@@ -57,14 +59,62 @@ def test_a_role_opens_its_pages_and_no_others(handbook, person, monkeypatch, rol
     client = person(handbook, role).client
     for route, url in list(addresses(handbook, f"user:{role}")):
         before = writes()
-        if route.name in allowed:
-            response = client.post(url, DATA) if route.action_of else client.get(url)
-            assert response.status_code in (200, 302), route.name
-            assert "login" not in response.headers.get("Location", "")
-        else:
+        if route.name not in allowed:
             assert client.post(url, DATA).status_code == 403, route.name
             assert client.get(url).status_code == 403, route.name
             assert writes() == before
+        elif not route.action_of:  # With no verdict to undo, that page leads back to the queue.
+            expected = 302 if route.name == "review_undo" else 200
+            assert client.get(url).status_code == expected, route.name
+
+
+@pytest.mark.parametrize("role", ["asker", "reviewer", "auditor", "superuser"])
+def test_each_action_of_a_role_has_its_effect(handbook, person, monkeypatch, role):
+    monkeypatch.setattr(
+        "assistant.cards.make_card",
+        lambda path, out: (out.mkdir(), (out / "report.html").write_text(path.read_text())),
+    )
+    user, decision = person(handbook, role), handbook.answer(subject=f"user:{role}")
+    allowed = {"asker": ASKER, "reviewer": REVIEWER}.get(role, ASKER | REVIEWER | AUDITOR)
+    tried = set()
+
+    def act(name, *args, **data):
+        tried.add(name)
+        return user.post(name, *args, reason="why", **data)
+
+    if "review" in allowed:
+        act("review_verdict", ticket=user.get("review").context["ticket"], verdict="correct")
+        assert Verdict.objects.get().value == "correct"
+        assert act("review_reveal").context["shown"].id == decision.id
+    if "feedback" in allowed:
+        act("feedback", decision.id)
+        assert Verdict.objects.get(source="feedback").value == "incorrect"
+    if "settings" in allowed:
+        alert = Alert.objects.create(project=handbook, kind="ece")
+        act("acknowledge", alert.pk)
+        assert Alert.objects.get().acknowledged_by == f"user:{role}"
+        assert act("card", file=SimpleUploadedFile("log.csv", b"a card")).text == "a card"
+        act("remove", handbook.documents.get().pk)
+        assert handbook.documents.get().status == "retired"
+        act("upload", files=SimpleUploadedFile("new.txt", b"Hello."))
+        assert handbook.documents.get(name="new.txt").status == "pending"
+        act("refit")
+        assert RefitRequest.objects.get().actor == f"user:{role}"
+        act("roll_back")
+        assert Project.objects.get().pinned_fit.number == 1
+        act("pin", fit=2)
+        assert Project.objects.get().pinned_fit.number == 2
+        act("pause", paused="true")
+        assert Project.objects.get().loop.paused
+        act("erase", subject=f"user:{role}")
+        assert not Query.objects.exclude(question="").exists()
+        act("member", username=User.objects.create_user("kim").username, role="asker")
+        assert handbook.members.get(user__username="kim").role == "asker"
+        act("add_key", name="k", role="app")
+        assert handbook.keys.get().revoked_at is None
+        act("revoke_key", name="k")
+        assert handbook.keys.get().revoked_at
+    assert tried == {route.name for route in ROUTES if route.action_of} & allowed
 
 
 def test_outsiders_get_nothing_from_any_page(handbook, person):

@@ -1,0 +1,119 @@
+"""Rewrite the tables of commands and settings in docs/ from the code: `make docs`.
+
+Each stands between `<!-- generated: NAME -->` and `<!-- end -->`. A test fails if one is outdated.
+"""
+
+import argparse
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+import django
+from django.core.management import get_commands, load_command_class
+from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "docs/commands.md", ROOT / "docs/settings.md"]
+
+
+def regenerated(page: Path) -> str:
+    from sprout_core.limits import Limits
+    from sprout_site.environment import Environment
+
+    tables = {
+        "commands": _commands(),
+        "project settings": _project_settings(),
+        "environment": _variables(Environment),
+        "limits": _variables(Limits),
+    }
+    return re.sub(
+        r"(<!-- generated: ([\w ]+) -->).*?(<!-- end -->)",
+        lambda found: "\n\n".join([found[1], *tables[found[2]], found[3]]),
+        page.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+
+
+def _commands() -> Iterator[str]:
+    for name, app in sorted(get_commands().items()):
+        if not (ROOT / app).is_dir():
+            continue
+        command = load_command_class(app, name)
+        parser = argparse.ArgumentParser(add_help=False)
+        command.add_arguments(parser)
+        positional = [action for action in parser._actions if not action.option_strings]
+        yield f"### `{' '.join([name, *map(_spelling, positional)])}`"
+        yield command.help
+        rows = [
+            (f"`{_spelling(action)}`", (action.help or "") % vars(action))
+            for action in parser._actions
+            if action.help != argparse.SUPPRESS and (action.option_strings or action.help)
+        ]
+        if rows:
+            yield _table(("Argument", ""), rows)
+
+
+def _spelling(action: argparse.Action) -> str:
+    choices = "|".join(map(str, action.choices or ()))
+    value = str(choices or action.metavar or action.dest.upper())
+    if action.option_strings:
+        return ", ".join(action.option_strings) + ("" if action.nargs == 0 else f" {value}")
+    return {"?": f"[{value}]", "+": f"{value}...", "*": f"[{value}...]"}.get(action.nargs, value)
+
+
+def _project_settings() -> Iterator[str]:
+    from assistant.kinds.registry import KINDS, kind_named
+
+    fields = {kind: kind_named(kind).settings_class.model_fields for kind in KINDS}
+    groups: defaultdict[tuple[str, ...], dict[str, FieldInfo]] = defaultdict(dict)
+    for own in fields.values():
+        for name, field in own.items():
+            groups[tuple(kind for kind in KINDS if name in fields[kind])][name] = field
+    for kinds in sorted(groups, key=len, reverse=True):
+        title = "every kind" if len(kinds) == len(KINDS) else " and ".join(kinds)
+        yield f"### {title.capitalize()}"
+        rows = (_row(name, field) for name, field in groups[kinds].items())
+        yield _table(("Setting", "Default", ""), rows)
+
+
+def _variables(record: type[BaseSettings]) -> Iterator[str]:
+    rows = (
+        _row(str(field.validation_alias or f"SPROUT_{name.upper()}"), field)
+        for name, field in record.model_fields.items()
+    )
+    yield _table(("Variable", "Default", ""), rows)
+
+
+def _row(name: str, field: FieldInfo) -> tuple[str, str, str]:
+    default = field.get_default(call_default_factory=True)
+    if isinstance(default, list | tuple):
+        default = ",".join(map(str, default))
+    if isinstance(default, Path):  # It differs between machines.
+        shown = "per user"
+    elif default in (None, ""):
+        shown = "unset"
+    else:
+        shown = f"`{default if isinstance(default, str) else json.dumps(default)}`"
+    text = field.description or ""
+    if get_origin(field.annotation) is Literal:
+        text += f" One of {', '.join(f'`{choice}`' for choice in get_args(field.annotation))}."
+    return f"`{name}`", shown, text.strip()
+
+
+def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    lines = [header, ("---",) * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines
+    )
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+    for page in PAGES:
+        page.write_text(regenerated(page), encoding="utf-8")
