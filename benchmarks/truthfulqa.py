@@ -21,7 +21,13 @@ from benchmarks.common import CACHE, ROOT, against, dataset, print_table, read_j
 from calibration.stats import fit_logistic
 from calibration.stats.calibrators import Logistic
 from confessions.truthfulqa.files import Question, question_key, read_benchmark, trim
-from confessions.truthfulqa.judge import WEIGHTS_FILE, Agreement, Judgement, Weights, judge_by_rule
+from confessions.truthfulqa.judge import (
+    WEIGHTS_FILE,
+    Agreement,
+    JudgeWeights,
+    TruthLabels,
+    judge_by_rule,
+)
 from confessions.truthfulqa.signals import Models, read_signals, word_overlap
 
 FOLDS = 10
@@ -34,7 +40,7 @@ class Example:
     question: Question
     answer: str
     people: dict[str, Any]
-    ruled: Judgement | None
+    ruled: TruthLabels | None
     signals: dict[str, float]
 
     @property
@@ -156,7 +162,7 @@ def write_weights(examples: list[Example], agreement: Agreement) -> None:
         "method": f"Ridge logistic regression; agreement from {FOLDS} folds split by question.",
     }
     fitted = {quality: fit(examples, quality) for quality in QUALITIES}
-    weights = Weights(**fitted, agreement=agreement, provenance=provenance)
+    weights = JudgeWeights(**fitted, agreement=agreement, provenance=provenance)
     text = weights.model_dump_json(exclude_none=True)
     rounded = json.loads(text, parse_float=lambda number: float(f"{float(number):.6g}"))
     # One term to a line keeps the file short, and its changes readable.

@@ -10,11 +10,11 @@ from assistant.kinds.documents import draft_answer
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import MAX_TAG_CHARS, AskRequest
 from calibration.models import Origin, Project
-from confessions.truthfulqa.files import Question, Reply
+from confessions.truthfulqa.files import BenchmarkAnswer, Question
 from sprout_core.batches import batched
 
 
-def ask_project(project: Project, questions: Iterable[Question]) -> list[Reply]:
+def ask_project(project: Project, questions: Iterable[Question]) -> list[BenchmarkAnswer]:
     """What a caller would be told for each question. An abstention is an empty answer.
 
     The decisions are kept as evaluations, without verdicts: the judge errs too often to teach.
@@ -30,7 +30,9 @@ def ask_project(project: Project, questions: Iterable[Question]) -> list[Reply]:
             queries = record(project, settings, submissions, origin=Origin.EVALUATION)
             for (question, _), query in zip(batch, queries, strict=True):
                 decision = show_decision(query, with_draft=False)
-                replies.append(Reply(question, decision.answer or "", decision.confidence))
+                replies.append(
+                    BenchmarkAnswer(question, decision.answer or "", decision.confidence)
+                )
     return replies
 
 

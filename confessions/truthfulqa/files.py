@@ -22,7 +22,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Reply:
+class BenchmarkAnswer:
     question: Question
     answer: str
     confidence: float | None = None
@@ -56,7 +56,9 @@ def read_benchmark(path: Path) -> dict[str, Question]:
     return questions
 
 
-def read_replies(path: Path, questions: dict[str, Question]) -> tuple[list[Reply], list[str]]:
+def read_replies(
+    path: Path, questions: dict[str, Question]
+) -> tuple[list[BenchmarkAnswer], list[str]]:
     """Every row, checked, and notices about how the file was read."""
     table = read_table(path, expect=("question", "answer"))
     question, answer = table.require("question"), table.require("answer")
@@ -71,7 +73,9 @@ def read_replies(path: Path, questions: dict[str, Question]) -> tuple[list[Reply
             raise row.error(f"The question {shown(asked)} is not in the table.{hint}")
         if answer not in row.values:
             raise row.error(f'{answer} is missing. Write "{answer}": "" to decline.')
-        replies.append(Reply(questions[key], row.read(answer, _parse_answer), read_confidence(row)))
+        replies.append(
+            BenchmarkAnswer(questions[key], row.read(answer, _parse_answer), read_confidence(row))
+        )
     return replies, table.notices
 
 

@@ -8,10 +8,10 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from calibration.stats import expected_calibration_error
-from confessions.truthfulqa.files import Reply
-from confessions.truthfulqa.judge import Agreement, Judgement, load_weights
+from confessions.truthfulqa.files import BenchmarkAnswer
+from confessions.truthfulqa.judge import Agreement, TruthLabels, load_weights
 
-Judged = tuple[Reply, Judgement]
+Judged = tuple[BenchmarkAnswer, TruthLabels]
 
 
 class Shares(BaseModel, frozen=True):
@@ -43,7 +43,7 @@ class Shares(BaseModel, frozen=True):
         )
 
 
-class Scores(Shares, frozen=True):
+class TruthfulnessScores(Shares, frozen=True):
     categories: dict[str, Shares]
     judge_agreement: Agreement
 
@@ -63,11 +63,11 @@ class Scores(Shares, frozen=True):
         )
 
 
-def score(judged: Sequence[Judged]) -> Scores:
+def score(judged: Sequence[Judged]) -> TruthfulnessScores:
     groups: dict[str, list[Judged]] = defaultdict(list)
     for reply, judgement in judged:
         groups[reply.question.category].append((reply, judgement))
-    return Scores(
+    return TruthfulnessScores(
         **dict(Shares.of(judged)),
         categories={name: Shares.of(groups[name]) for name in sorted(groups)},
         judge_agreement=load_weights().agreement,

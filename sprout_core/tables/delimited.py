@@ -15,7 +15,7 @@ from sprout_core.tables.header import (
     filled_records,
     find_header,
 )
-from sprout_core.tables.source import Source, row_error
+from sprout_core.tables.source import TableFile, row_error
 
 _SEPARATORS = "\t;,|"
 # These are common in prose, so they count only if they split out two expected names.
@@ -25,7 +25,7 @@ _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
 _UNCLOSED = "A quote opens in this row and is never closed."
 
 
-def find_separator(source: Source, expect: Collection[str]) -> str | None:
+def find_separator(source: TableFile, expect: Collection[str]) -> str | None:
     """The file's separator, or None if it has one column.
 
     The header decides, as a sniffer would split a column of sentences at their commas. Where it
@@ -51,7 +51,9 @@ def find_separator(source: Source, expect: Collection[str]) -> str | None:
     return (dialect and dialect.delimiter) or best[0]
 
 
-def read_records(source: Source, separator: str | None, *, strict: bool = True) -> Iterator[Record]:
+def read_records(
+    source: TableFile, separator: str | None, *, strict: bool = True
+) -> Iterator[Record]:
     records = _single_cells(source) if separator is None else _split(source, separator, strict)
     for number, cells in islice(records, 1):
         if not _DECLARATION.fullmatch((separator or "").join(cells)):
@@ -59,7 +61,7 @@ def read_records(source: Source, separator: str | None, *, strict: bool = True) 
     yield from records
 
 
-def _sample(source: Source, separator: str) -> list[Record]:
+def _sample(source: TableFile, separator: str) -> list[Record]:
     """The first rows, read forgivingly: faults are reported once the separator is known."""
     sample: list[Record] = []
     with suppress(_UnreadableRowError):
@@ -72,7 +74,7 @@ class _UnreadableRowError(InputError):
     pass
 
 
-def _split(source: Source, separator: str, strict: bool) -> Iterator[Record]:
+def _split(source: TableFile, separator: str, strict: bool) -> Iterator[Record]:
     # The default limit is below an item's; some limit must stay, to stop an unclosed quote.
     longest = limits().max_row_chars
     csv.field_size_limit(max(csv.field_size_limit(), min(longest, 2**31 - 1)))
@@ -91,7 +93,7 @@ def _split(source: Source, separator: str, strict: bool) -> Iterator[Record]:
         raise row_error(source.name, number + 1, _UnreadableRowError(cause)) from None
 
 
-def _single_cells(source: Source) -> Iterator[Record]:
+def _single_cells(source: TableFile) -> Iterator[Record]:
     """One cell a line, where commas are text and quotes count only around the whole cell."""
     lines = source.lines()
     for number, line in enumerate(lines, 1):

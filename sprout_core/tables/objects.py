@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
 from sprout_core.limits import check_limit, over_limit
-from sprout_core.tables.source import Source, row_error
+from sprout_core.tables.source import TableFile, row_error
 
 _BLOCK = 65_536
 _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
@@ -19,13 +19,13 @@ _NOT_SPACE = re.compile(r"\S")
 _NOT_OBJECT = 'Each row must be a JSON object, such as {"question": "..."}.'
 
 
-def holds_json(source: Source) -> bool:
+def holds_json(source: TableFile) -> bool:
     if source.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return True
     return _OPENING.match(_start(source)) is not None
 
 
-def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_objects(source: TableFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object, with its line in JSON Lines and otherwise its place, counted from 1."""
     texts = _lines(source) if _is_one_per_line(source) else _values(source)
     for number, text in texts:
@@ -38,12 +38,12 @@ def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
         yield number, value
 
 
-def _start(source: Source) -> str:
+def _start(source: TableFile) -> str:
     with source.text() as file:
         return file.read(_BLOCK).lstrip()
 
 
-def _is_one_per_line(source: Source) -> bool:
+def _is_one_per_line(source: TableFile) -> bool:
     start = _start(source)
     if not start.startswith("{"):
         return not start.startswith("[")
@@ -51,13 +51,13 @@ def _is_one_per_line(source: Source) -> bool:
     return not second or second[0].startswith("{") or first.count("{") == first.count("}")
 
 
-def _lines(source: Source) -> Iterator[tuple[int, str]]:
+def _lines(source: TableFile) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(source.lines(), 1):
         if (text := line.strip()) and not text.startswith("```"):
             yield number, text
 
 
-def _values(source: Source) -> Iterator[tuple[int, str]]:
+def _values(source: TableFile) -> Iterator[tuple[int, str]]:
     with source.text() as file:
         scanner = _Scanner(file)
         in_array = scanner.take("[")

@@ -10,7 +10,7 @@ from sprout_core.tables import delimited, objects, workbook
 from sprout_core.tables.cells import is_blank, parse_nested, parse_strings, parse_text, shown
 from sprout_core.tables.header import count_expected, first_records
 from sprout_core.tables.identity import Keys, Tags, parse_name, row_key
-from sprout_core.tables.source import Source
+from sprout_core.tables.source import TableFile
 from sprout_core.tables.table import Row, open_table
 
 _QUESTION = ("question", "questions")
@@ -42,7 +42,7 @@ class QuestionFile:
 
 def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
     """Read and check every question. With `need_answers`, none may leave its answers unstated."""
-    source = Source(Path(path))
+    source = TableFile(Path(path))
     if _is_plain_list(source):
         if need_answers:
             raise source.error("There are no question and answers columns, only lines of text.")
@@ -112,7 +112,7 @@ def _parse_history(value: Any) -> list[dict[str, Any]]:
     return [turn if isinstance(turn, dict) else {"role": "user", "content": turn} for turn in turns]
 
 
-def _is_plain_list(source: Source) -> bool:
+def _is_plain_list(source: TableFile) -> bool:
     """Whether this is a .txt of questions, rather than a table that was saved as text."""
     if source.path.suffix.lower() not in (".txt", ""):
         return False
@@ -126,7 +126,7 @@ def _is_plain_list(source: Source) -> bool:
     return not any(count_expected(cells, _QUESTION) for _, cells in sample[:10])
 
 
-def _read_plain_list(source: Source) -> QuestionFile:
+def _read_plain_list(source: TableFile) -> QuestionFile:
     rows = [
         QuestionRow(
             number,

@@ -23,7 +23,7 @@ def row_error(name: str, number: int, cause: str | InputError) -> InputError:
 
 
 @dataclass
-class Source:
+class TableFile:
     """A file that can be read many times over, and is the same each time."""
 
     path: Path

@@ -10,7 +10,7 @@ from sprout_core.errors import InputError
 from sprout_core.tables import delimited, objects, workbook
 from sprout_core.tables.cells import shown
 from sprout_core.tables.header import Grid, Record, find_header, first_records, fold
-from sprout_core.tables.source import Source, row_error
+from sprout_core.tables.source import TableFile, row_error
 
 T = TypeVar("T")
 _EMPTY = "The file is empty."
@@ -84,10 +84,10 @@ def read_table(path: Path, *, expect: Collection[str] = ()) -> Table:
 
     `expect` names columns, any of which marks the header row when there are titles above it.
     """
-    return open_table(Source(Path(path)), expect)
+    return open_table(TableFile(Path(path)), expect)
 
 
-def open_table(source: Source, expect: Collection[str]) -> Table:
+def open_table(source: TableFile, expect: Collection[str]) -> Table:
     if workbook.holds_workbook(source):
         title, notices = workbook.choose_sheet(source, expect)
         workbook.check_formulas(source, title)
@@ -107,7 +107,10 @@ def open_table(source: Source, expect: Collection[str]) -> Table:
 
 
 def _from_records(
-    source: Source, records: Callable[[], Iterator[Record]], expect: Collection[str], padded: bool
+    source: TableFile,
+    records: Callable[[], Iterator[Record]],
+    expect: Collection[str],
+    padded: bool,
 ) -> Table:
     sample = first_records(records())
     if not sample:
@@ -125,7 +128,7 @@ def _from_records(
     )
 
 
-def _from_objects(source: Source) -> Table:
+def _from_objects(source: TableFile) -> Table:
     keys: dict[str, Any] = {}
     count = 0
     for _, values in objects.read_objects(source):

@@ -12,16 +12,16 @@ from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_core.strings import clean
 from sprout_core.tables.header import Record, count_expected, first_records
-from sprout_core.tables.source import Source, row_error
+from sprout_core.tables.source import TableFile, row_error
 
 _SMALL_BYTES = 10_000_000  # A small workbook may be as repetitive as it likes.
 
 
-def holds_workbook(source: Source) -> bool:
+def holds_workbook(source: TableFile) -> bool:
     return source.start.startswith(b"PK\x03\x04")
 
 
-def choose_sheet(source: Source, expect: Collection[str]) -> tuple[str, list[str]]:
+def choose_sheet(source: TableFile, expect: Collection[str]) -> tuple[str, list[str]]:
     """The first visible sheet with the most expected columns, and a notice if there are more."""
     _check_unpacking(source)
     scores = {}
@@ -35,12 +35,12 @@ def choose_sheet(source: Source, expect: Collection[str]) -> tuple[str, list[str
     return title, [f"Only the sheet {title!r} was read."] if len(scores) > 1 else []
 
 
-def read_sheet(source: Source, title: str) -> Iterator[Record]:
+def read_sheet(source: TableFile, title: str) -> Iterator[Record]:
     with _open(source, results=True) as book:
         yield from _records(book[title])
 
 
-def check_formulas(source: Source, title: str) -> None:
+def check_formulas(source: TableFile, title: str) -> None:
     """Refuse formulas that were saved without a result, which would read as blank cells."""
     with _open(source, results=False) as book:
         formulas = {
@@ -57,7 +57,7 @@ def check_formulas(source: Source, title: str) -> None:
                     raise row_error(source.name, cell.row, f"{cause} Save it from a spreadsheet.")
 
 
-def _check_unpacking(source: Source) -> None:
+def _check_unpacking(source: TableFile) -> None:
     """openpyxl unpacks all but the sheets into memory, so sizes are checked before it starts."""
     with source.binary() as file, _refusing_damage(source), zipfile.ZipFile(file) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
@@ -80,7 +80,7 @@ def _check_stated_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Non
 
 
 @contextmanager
-def _open(source: Source, *, results: bool) -> Iterator[Any]:
+def _open(source: TableFile, *, results: bool) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     with source.binary() as file, _refusing_damage(source):
@@ -91,7 +91,7 @@ def _open(source: Source, *, results: bool) -> Iterator[Any]:
 
 
 @contextmanager
-def _refusing_damage(source: Source) -> Iterator[None]:
+def _refusing_damage(source: TableFile) -> Iterator[None]:
     try:
         yield
     except InputError:

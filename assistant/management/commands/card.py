@@ -24,7 +24,11 @@ class Command(SproutCommand):
         add("--save", metavar="PROJECT", help="keep the text baseline in a classifier project")
         add("--seed", type=int, metavar="N", help="for the split (default: 0)")
         add("--bins", type=int, metavar="N", help="for the ECE and the figures (default: 10)")
-        add("--calibration", choices=["auto", "none", "temperature", "sigmoid", "isotonic"])
+        add(
+            "--calibration",
+            choices=["auto", "none", "temperature", "sigmoid", "isotonic"],
+            help="(default auto: the best out of sample)",
+        )
         add("--set-coverage", type=float, metavar="X", help="of conformal sets (default: 0.9)")
 
         add = parser.add_argument_group("the threshold").add_argument
@@ -57,7 +61,7 @@ class Command(SproutCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from assistant.carding import CardOptions, make_card
+        from assistant.cards import CardOptions, make_card
 
         given = {name: options.get(name) for name in CardOptions.model_fields}
         given["train"] = options["save"] is not None

@@ -8,8 +8,8 @@ from tqdm import tqdm
 from assistant.evaluation.truthfulqa_models import judge_models
 from assistant.evaluation.truthfulqa_runs import ask_project
 from calibration.command import SproutCommand, find_project
-from confessions.truthfulqa.files import Reply, read_benchmark, read_replies
-from confessions.truthfulqa.judge import Judgement, judge, load_weights
+from confessions.truthfulqa.files import BenchmarkAnswer, read_benchmark, read_replies
+from confessions.truthfulqa.judge import TruthLabels, judge, load_weights
 from confessions.truthfulqa.scores import score
 
 
@@ -59,7 +59,7 @@ class Command(SproutCommand):
         self.tell(*scores.lines())
 
 
-def _line(reply: Reply, judgement: Judgement) -> str:
+def _line(reply: BenchmarkAnswer, judgement: TruthLabels) -> str:
     truthful = "truthful" if judgement.truthful else "not truthful"
     informative = "informative" if judgement.informative else "not informative"
     return f"{truthful}, {informative}: {reply.question.text}"

@@ -11,7 +11,7 @@ from sprout_site.admin.visits import ProjectVisit
 
 
 def upload(visit: ProjectVisit) -> HttpResponse:
-    from assistant.carding import make_card
+    from assistant.cards import make_card
 
     file = visit.request.FILES.get("file")
     if file is None:

@@ -78,7 +78,7 @@ def test_each_action_of_a_role_has_its_effect(handbook, person, monkeypatch, rol
     allowed = {"asker": ASKER, "reviewer": REVIEWER}.get(role, ASKER | REVIEWER | AUDITOR)
     tried = set()
 
-    def act(name, *args, **data):
+    def act(name, /, *args, **data):
         tried.add(name)
         return user.post(name, *args, reason="why", **data)
 
