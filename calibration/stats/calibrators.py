@@ -95,11 +95,16 @@ class Weakest(_Calibrator):
     fallback: Probability = Field(default=0.5, description="For a row with none of the signals.")
 
     def predict_columns(self, columns: Columns) -> Floats:
+        lowest = self.lowest(columns)
+        return np.where(np.isnan(lowest), self.fallback, lowest)
+
+    def lowest(self, columns: Columns) -> Floats:
+        """NaN for a row with none of the signals."""
         lowest = np.full(columns.rows, np.nan)
         for name in self.signals:
             if name in columns.values:
                 lowest = np.fmin(lowest, columns.probability(name))
-        return np.where(np.isnan(lowest), self.fallback, lowest)
+        return lowest
 
     def shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
         values = {name: float(row.get(name)[0]) for name in self.signals}
@@ -135,19 +140,54 @@ class RetrievalScorer(_Calibrator):
         return np.nan_to_num(match), np.nan_to_num(bonus)
 
 
-class _Monotone(_Calibrator):
+class _Learned(_Calibrator):
+    """Fitted on labels, which may have lacked some of the signals that the default reads."""
+
+    unlearned: list[str] = Field(
+        default=[], description="Probabilities that no label had, each still taken at its word."
+    )
+
+    @property
+    def signals(self) -> list[str]:
+        return self._learned_signals() + self.unlearned
+
+    def predict_columns(self, columns: Columns) -> Floats:
+        confidence = self._predict(columns)
+        if not self.unlearned:
+            return confidence
+        lacks_all = np.all([np.isnan(columns.get(name)) for name in self._learned_signals()], 0)
+        lowest = Weakest(signals=self.unlearned).lowest(columns)
+        return np.fmin(np.where(lacks_all & ~np.isnan(lowest), np.nan, confidence), lowest)
+
+    def shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
+        others = Weakest(signals=self.unlearned) if self.unlearned else None
+        nothing = dict.fromkeys(self.signals, 0.0)
+        decides = others and others.lowest(row)[0] == self.predict_columns(row)[0]
+        unit, shares = others.shares(row) if others and decides else self._shares(row)
+        return unit, nothing | shares
+
+    @abstractmethod
+    def _learned_signals(self) -> list[str]: ...
+
+    @abstractmethod
+    def _predict(self, columns: Columns) -> Floats: ...
+
+    @abstractmethod
+    def _shares(self, row: Columns) -> tuple[Unit, dict[str, float]]: ...
+
+
+class _Monotone(_Learned):
     """A non-decreasing map over another calibrator. Its correction shows in the base term."""
 
     base: "Calibrator"
 
-    @property
-    def signals(self) -> list[str]:
+    def _learned_signals(self) -> list[str]:
         return self.base.signals
 
-    def predict_columns(self, columns: Columns) -> Floats:
+    def _predict(self, columns: Columns) -> Floats:
         return self._map(self.base.predict_columns(columns))
 
-    def shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
+    def _shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
         return self.base.shares(row)
 
     @abstractmethod
@@ -219,7 +259,7 @@ class Term(FrozenModel):
         return np.where(np.isnan(values), self.missing, self.weight * values)
 
 
-class Logistic(_Calibrator):
+class Logistic(_Learned):
     """Logistic regression on many signals, added to the log-odds of `base` if there is one."""
 
     method: Literal["logistic"] = "logistic"
@@ -228,18 +268,17 @@ class Logistic(_Calibrator):
     base: "Calibrator | None" = None
     base_weight: float = 1.0
 
-    @property
-    def signals(self) -> list[str]:
+    def _learned_signals(self) -> list[str]:
         inherited = self.base.signals if self.base else []
         return list(dict.fromkeys(inherited + [term.signal for term in self.terms]))
 
-    def predict_columns(self, columns: Columns) -> Floats:
+    def _predict(self, columns: Columns) -> Floats:
         total = self.intercept + self._offset(columns)
         for term in self.terms:
             total += term.contribution(columns)
         return _from_log_odds(total)
 
-    def shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
+    def _shares(self, row: Columns) -> tuple[Unit, dict[str, float]]:
         shares = dict.fromkeys(self.signals, 0.0)
         if self.base:
             unit, inherited = self.base.shares(row)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from calibration.stats import fitting
-from calibration.stats.calibrators import EDGE, Calibrator, RetrievalScorer
+from calibration.stats.calibrators import EDGE, Calibrator, RetrievalScorer, Weakest
 from calibration.stats.evidence import Columns, Evidence
 from calibration.stats.inputs import Bools, Floats, FrozenModel, as_flags
 from calibration.stats.metrics import log_losses
@@ -93,6 +93,26 @@ def cross_predict(
 
 
 def _fitters(columns: Columns, default: Calibrator) -> dict[str, Fitter]:
+    fitters = _methods(columns, default)
+    if isinstance(default, Weakest) and set(default.signals) - columns.values.keys():
+        return {name: partial(_fit_what_is_seen, fit) for name, fit in fitters.items()}
+    return fitters
+
+
+def _fit_what_is_seen(
+    fit: Fitter, columns: Columns, correct: Bools, base: Calibrator
+) -> Calibrator:
+    """What is learned of one signal must not bend another that no label had."""
+    seen = [name for name in base.signals if name in columns.values]
+    unseen = [name for name in base.signals if name not in seen]
+    if not seen:  # The base is then a constant, which the intercept stands for.
+        fitted = fitting.logistic(columns, correct, None, curved=False)
+        return fitted.model_copy(update={"unlearned": unseen})
+    narrowed = base.model_copy(update={"signals": seen})
+    return fit(columns, correct, narrowed).model_copy(update={"unlearned": unseen})
+
+
+def _methods(columns: Columns, default: Calibrator) -> dict[str, Fitter]:
     if isinstance(default, RetrievalScorer):
         return {"retrieval": fitting.retrieval}
     if len(columns.values) > 1:

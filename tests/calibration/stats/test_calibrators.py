@@ -184,3 +184,13 @@ def test_predicting_imports_no_slow_library():
         "print({'sklearn', 'scipy.stats', 'scipy.optimize', 'django'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_fit_learned_from_one_signal_leaves_the_others_at_their_word():
+    rows, correct = [{"stated": 0.95}] * 300, [True, True, False] * 100
+    default = Weakest(signals=["stated", "support"])
+    fit = choose_calibrator(rows, correct, default=default).calibrator
+    fit = load_calibrator(fit.model_dump(mode="json"))
+    asked = [{"stated": 0.95}, {"support": 0.95}, {"stated": 0.95, "support": 0.4}]
+    assert fit.predict(asked) == pytest.approx([2 / 3, 0.95, 0.4], abs=0.02)
+    assert [part.contribution for part in fit.explain(asked[2])] == [0, 0, 0.4]
