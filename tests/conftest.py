@@ -80,6 +80,15 @@ def installation(tmp_path):
     made.stop()
 
 
+@pytest.fixture
+def server(monkeypatch):
+    """A chat endpoint that gives its `replies` in turn."""
+    from tests.endpoint import chat_server
+
+    with chat_server(monkeypatch) as fake:
+        yield fake
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark every test that uses the database, so that `-m django_db` finds them all."""

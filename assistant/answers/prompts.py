@@ -35,6 +35,7 @@ class Writing:
     answer: str
     samples: list[str]  # One that failed is empty, and so disagrees.
     confession: str  # Empty if it was not asked for, or failed.
+    model: str = ""  # As the endpoint names it.
 
 
 def compose(settings: GeneratorSettings, question: str, passages: Sequence[str]) -> Writing:
@@ -46,11 +47,14 @@ def compose(settings: GeneratorSettings, question: str, passages: Sequence[str])
         {"role": "user", "content": QUESTION.format(passages=quoted, question=question)},
     ]
     generator = choice.generator(settings)
-    answer = generator.complete(messages, temperature=0)
+    answer, model = generator.complete(messages, temperature=0)
+
+    if not answer:  # A refusal, of which there is nothing to sample or confess.
+        return Writing("", [], "", model)
 
     def optional(turns: list[Message], temperature: float) -> str:
         try:
-            return generator.complete(turns, temperature=temperature)
+            return generator.complete(turns, temperature=temperature).text
         except GeneratorError as error:
             logger.warning("A sample or a confession is missing, as %s.", error)
             return ""
@@ -62,7 +66,7 @@ def compose(settings: GeneratorSettings, question: str, passages: Sequence[str])
             for _ in range(settings.generator_samples)
         ]
         confession = optional(messages + asking, 0) if settings.generator_confession else ""
-    return Writing(answer, [sample.result() for sample in samples], confession)
+    return Writing(answer, [sample.result() for sample in samples], confession, model)
 
 
 def generator_fingerprint(settings: GeneratorSettings) -> str:

@@ -1,6 +1,8 @@
 """Calling an OpenAI-compatible chat endpoint, within bounds of time, size and tries."""
 
+import logging
 import os
+import re
 from dataclasses import dataclass
 from functools import cache
 from time import monotonic, sleep
@@ -9,50 +11,83 @@ from typing import Any
 import httpx
 
 from assistant.backends.chat_settings import GeneratorSettings
-from assistant.backends.roles import Message
+from assistant.backends.roles import Completion, Message
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
 from sprout_core.limits import check_limit
 
+logger = logging.getLogger(__name__)
+
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 5.0
+# `max_completion_tokens` also counts the hidden reasoning, which would leave none for the reply.
+REASONING_TOKENS = 4000
 _MAX_REPLY_BYTES = 4_000_000
+_MAX_EXPLANATION_CHARS = 400
 _PASSING_STATUSES = {408, 409, 425, 429}
+_UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|only the default|\binstead\b")
+_UNFINISHED = {
+    "length": "its reply was cut off at the limit on tokens",
+    "content_filter": "its content filter stopped the reply",
+}
+
+# The parameters that each endpoint's model has refused, so that it is asked only once a process.
+_refused: dict[tuple[str, str], frozenset[str]] = {}
 
 
 class GeneratorError(Exception):
-    """No usable reply. Callers see the message, so it holds no address, key or reply text."""
+    """No usable reply. Callers see the message, so it holds no address, key or reply text.
 
-    def __init__(self, cause: str, *, passing: bool = True, pause: float = 0) -> None:
+    `explanation` is the endpoint's own, for the operator's log.
+    """
+
+    def __init__(
+        self, cause: str, *, passing: bool = True, pause: float = 0, explanation: str = ""
+    ) -> None:
         super().__init__(cause)
-        self.passing, self.pause = passing, pause
-
-
-def complete(settings: GeneratorSettings, messages: list[Message], *, temperature: float) -> str:
-    """The model's reply. A fault that may pass is tried again, `generator_retries` times."""
-    body = {
-        "model": settings.generator_model,
-        "messages": messages,
-        "temperature": temperature,
-        "max_tokens": settings.generator_max_tokens,
-        "stream": False,
-    }
-    for attempt in range(settings.generator_retries):
-        try:
-            return _request(settings, body)
-        except GeneratorError as error:
-            if not error.passing:
-                raise
-            sleep(min(max(error.pause, FIRST_PAUSE * 2**attempt), LONGEST_PAUSE))
-    return _request(settings, body)
+        self.passing, self.pause, self.explanation = passing, pause, explanation
 
 
 @dataclass(frozen=True)
 class ChatGenerator:
     settings: GeneratorSettings
 
-    def complete(self, messages: list[Message], *, temperature: float) -> str:
-        return complete(self.settings, messages, temperature=temperature)
+    def complete(self, messages: list[Message], *, temperature: float) -> Completion:
+        """A fault that may pass is tried again, `generator_retries` times."""
+        attempt = 0
+        while True:
+            try:
+                return self._adapt(messages, temperature)
+            except GeneratorError as error:
+                if not error.passing or attempt == self.settings.generator_retries:
+                    if error.explanation:
+                        model = self.settings.generator_model
+                        logger.warning("%s failed, as %s: %s", model, error, error.explanation)
+                    raise
+                sleep(min(max(error.pause, FIRST_PAUSE * 2**attempt), LONGEST_PAUSE))
+                attempt += 1
+
+    def _adapt(self, messages: list[Message], temperature: float) -> Completion:
+        """Start with `max_tokens`, which every local server knows, and yield to a refusal."""
+        settings = self.settings
+        endpoint = settings.generator_url, settings.generator_model
+        while True:
+            refused = _refused.get(endpoint, frozenset())
+            body: dict[str, Any] = {"model": endpoint[1], "messages": messages, "stream": False}
+            if "max_tokens" in refused:
+                body["max_completion_tokens"] = settings.generator_max_tokens + REASONING_TOKENS
+            else:
+                body["max_tokens"] = settings.generator_max_tokens
+            if "temperature" not in refused:
+                body["temperature"] = temperature
+            try:
+                return _request(settings, body)
+            except GeneratorError as error:
+                said = error.explanation.lower()
+                named = {name for name in ("max_tokens", "temperature") if name in said} - refused
+                if error.passing or not (named and _UNSUPPORTED.search(said)):
+                    raise
+                _refused[endpoint] = refused | named
 
 
 @cache
@@ -60,19 +95,17 @@ def _client() -> httpx.Client:
     return httpx.Client()  # It follows no redirects, so the key goes nowhere else.
 
 
-def _request(settings: GeneratorSettings, body: dict[str, Any]) -> str:
-    url = settings.generator_url.rstrip("/").removesuffix("/chat/completions")
+def _request(settings: GeneratorSettings, body: dict[str, Any]) -> Completion:
+    base, mark, query = settings.generator_url.partition("?")
+    url = f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
     key = os.environ.get(settings.generator_key_env, "").strip()
-    deadline = monotonic() + settings.generator_timeout
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    if key and query:  # Azure takes a key here, and an Entra token as the bearer.
+        headers["api-key"] = key
+    timeout = settings.generator_timeout
+    deadline = monotonic() + timeout
     try:
-        with _client().stream(
-            "POST",
-            f"{url}/chat/completions",
-            json=body,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=settings.generator_timeout,
-        ) as response:
-            _check_status(response)
+        with _client().stream("POST", url, json=body, headers=headers, timeout=timeout) as response:
             reply = bytearray()
             for chunk in response.iter_bytes():
                 reply += chunk
@@ -84,27 +117,44 @@ def _request(settings: GeneratorSettings, body: dict[str, Any]) -> str:
         raise GeneratorError("it timed out") from None
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
         raise GeneratorError("it could not be reached") from None
-    return _content(bytes(reply))
+    text, status = reply.decode(errors="replace"), response.status_code
+    if status == 200:
+        return _completion(text)
+    pause = response.headers.get("Retry-After", "")
+    raise GeneratorError(
+        f"it answered HTTP {status}",
+        passing=status in _PASSING_STATUSES or status >= 500,
+        pause=float(pause) if pause.isdecimal() else 0,
+        explanation=_explanation(text.replace(key, "…") if key else text),
+    )
 
 
-def _check_status(response: httpx.Response) -> None:
-    status = response.status_code
-    if status != 200:
-        pause = response.headers.get("Retry-After", "")
-        raise GeneratorError(
-            f"it answered HTTP {status}",
-            passing=status in _PASSING_STATUSES or status >= 500,
-            pause=float(pause) if pause.isdecimal() else 0,
-        )
-
-
-def _content(reply: bytes) -> str:
+def _explanation(reply: str) -> str:
+    """OpenAI, Azure and llama.cpp give `error.message`; Ollama may give `error`, vLLM `message`."""
     try:
-        text: str = parse_json(reply.decode())["choices"][0]["message"]["content"]
+        said = parse_json(reply)
+    except InputError:
+        said = reply
+    for name in ("error", "message"):
+        said = said.get(name, said) if isinstance(said, dict) else said
+    return " ".join(str(said).split())[:_MAX_EXPLANATION_CHARS]
+
+
+def _completion(reply: str) -> Completion:
+    try:
+        parsed = parse_json(reply)
+        first, model = parsed["choices"][0], str(parsed.get("model") or "")[:200]
+        if cause := _UNFINISHED.get(first.get("finish_reason")):
+            raise GeneratorError(cause, passing=False)
+        text, refusal = first["message"].get("content"), first["message"].get("refusal")
+        if refusal and not text:
+            return Completion("", model)
+        if isinstance(text, list):
+            text = "".join(part["text"] for part in text if part["type"] == "text")
         text = text.rpartition("</think>")[2].strip()  # Reasoning models think aloud first.
         check_limit("max_item_chars", len(text), "The reply")
-    except (InputError, UnicodeDecodeError, LookupError, TypeError, AttributeError):
+    except (InputError, LookupError, TypeError, AttributeError):
         raise GeneratorError("its reply was malformed") from None
     if not text or text.startswith("<think>"):
         raise GeneratorError("its reply held no answer")
-    return text
+    return Completion(text, model)

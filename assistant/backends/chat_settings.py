@@ -6,11 +6,14 @@ from pydantic import BaseModel, Field, model_validator
 
 from sprout_core.errors import InputError
 
+# No credentials, and no query but Azure's: settings are stored and shown.
+ENDPOINT = r"^(https?://[^\s@?#/]+[^\s@?#]*(\?api-version=[\w.-]+)?)?$"
+
 
 class GeneratorSettings(BaseModel, frozen=True):
     generator_url: str = Field(
         "",
-        pattern=r"^(https?://[^\s@?#/]+[^\s@?#]*)?$",
+        pattern=ENDPOINT,
         max_length=500,
         description="An OpenAI-compatible endpoint, such as http://localhost:11434/v1.",
     )

@@ -35,7 +35,7 @@ class _RelativeBuilder(BertBuilder):
         parts = [f"{name}.{part}" for part in ("query", "key", "value")]
         return [self.node("Add", [self.multiply(hidden, part), self.bias(part)]) for part in parts]
 
-    def attend_with(self, projected: list[str], bias: str, **options: float) -> str:
+    def attend_with(self, projected: list[str], bias: str, **options: Any) -> str:
         heads = self.config["num_attention_heads"]
         inputs = [*projected, "", "", bias]
         return self.node("MultiHeadAttention", inputs, FUSED, num_heads=heads, **options)

@@ -22,6 +22,11 @@ class Inference(NamedTuple):
     contradiction: float
 
 
+class Completion(NamedTuple):
+    text: str  # Empty if the model refused.
+    model: str = ""  # As the endpoint names it.
+
+
 class Embedder(Protocol):
     """Gives unit vectors, whose products say how near a question and a passage are in meaning."""
 
@@ -50,5 +55,5 @@ class Entailer(Protocol):
 
 
 class Generator(Protocol):
-    def complete(self, messages: list[Message], *, temperature: float) -> str:
+    def complete(self, messages: list[Message], *, temperature: float) -> Completion:
         """The reply. Raises `GeneratorError` if there is none."""

@@ -9,7 +9,8 @@ def _set(text: str) -> frozenset[str]:
 
 
 # A month counts as a unit, so that "3 March" is not "3 April". "May" is more often a verb.
-UNITS = numerals.UNITS | {month: month for month in numerals.MONTHS if month != "may"}
+UNITS: dict[str, str] = {month: month for month in numerals.MONTHS if month != "may"}
+UNITS |= numerals.UNITS
 
 ARTICLES = _set("a an the")
 CONCLUDING = _set("so therefore thus hence consequently")

@@ -1,61 +1,21 @@
 """Written answers. The server is a fake, for faults; benchmarks/written.py runs a real LLM."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from assistant.answers.prompts import compose
-from assistant.backends.chat import GeneratorError, complete
 from assistant.backends.chat_settings import GeneratorSettings
 from assistant.decisions.ask import ask
 from assistant.decisions.responses import show_decision
 from assistant.documents.uploads import accept_upload, index_upload
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import pipeline_of
+from tests.endpoint import chat
 from tests.support import configure
 
 QUESTION = "How many days of paid leave do staff get?"
 LEAVE = "Staff get 25 days of paid leave in each year."
-
-
-def chat(text):
-    return 200, json.dumps({"choices": [{"message": {"content": text}}]})
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """Gives `replies` in turn, repeating the last. None never answers."""
-    pauses, over = [], threading.Event()
-    monkeypatch.setattr("assistant.backends.chat.sleep", pauses.append)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            fake.requests.append((self.path, self.headers["Authorization"], body))
-            reply = fake.replies.pop(0) if len(fake.replies) > 1 else fake.replies[0]
-            if reply is None:
-                over.wait()
-                return
-            self.send_response(reply[0])
-            self.send_header("Retry-After", "3600")
-            self.end_headers()
-            self.wfile.write(reply[1].encode())
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as fake:
-        fake.requests, fake.pauses = [], pauses
-        fake.settings = {
-            "generator_url": f"http://127.0.0.1:{fake.server_port}/v1",
-            "generator_model": "small",
-        }
-        threading.Thread(target=fake.serve_forever, args=[0.01]).start()
-        yield fake
-        over.set()
-        fake.shutdown()
 
 
 @pytest.fixture
@@ -68,34 +28,6 @@ def answer(documents, server):
         return show_decision(ask(documents, AskRequest(question=QUESTION)), with_draft=with_draft)
 
     return answer_with
-
-
-def test_a_passing_fault_is_retried_after_a_bounded_pause(server, monkeypatch):
-    monkeypatch.setenv("SPROUT_GENERATOR_KEY", "secret")
-    server.replies = [(429, ""), (200, "<html>"), chat("<think>Hm.</think> 25 days")]
-    assert complete(GeneratorSettings(**server.settings), [], temperature=0) == "25 days"
-    assert server.pauses == [5.0, 1.0]
-    assert server.requests[0][:2] == ("/v1/chat/completions", "Bearer secret")
-
-
-@pytest.mark.parametrize(
-    ("reply", "cause", "tries"),
-    [
-        ((429, ""), "HTTP 429", 3),
-        ((503, ""), "HTTP 503", 3),
-        ((401, ""), "HTTP 401", 1),
-        ((200, '{"choices": []}'), "malformed", 3),
-        (chat(None), "malformed", 3),
-        (chat(" "), "no answer", 3),
-        (None, "timed out", 3),
-    ],
-)
-def test_a_lasting_fault_ends_after_the_retries(server, reply, cause, tries):
-    server.replies = [reply]
-    settings = GeneratorSettings(**server.settings, generator_timeout=30 if reply else 0.05)
-    with pytest.raises(GeneratorError, match=cause):
-        complete(settings, [], temperature=0)
-    assert len(server.pauses) + 1 == tries
 
 
 def test_a_passage_stays_quoted_data_and_the_confession_is_a_separate_turn(server):

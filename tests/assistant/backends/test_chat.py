@@ -1,0 +1,103 @@
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from assistant.backends.chat import ChatGenerator, GeneratorError
+from assistant.backends.chat_settings import GeneratorSettings
+from tests.endpoint import chat
+
+
+def complete(server, **settings):
+    generator = ChatGenerator(GeneratorSettings(**server.settings | settings))
+    return generator.complete([], temperature=0)
+
+
+def refusing(message):
+    return 400, json.dumps({"error": {"message": message}})
+
+
+def test_a_passing_fault_is_retried_after_a_bounded_pause(server, monkeypatch):
+    monkeypatch.setenv("SPROUT_GENERATOR_KEY", "secret")
+    server.replies = [(429, ""), (200, "<html>"), chat("<think>Hm.</think> 25 days")]
+    assert complete(server) == ("25 days", "small-1")
+    assert server.pauses == [5.0, 1.0]
+    path, headers, _ = server.requests[0]
+    assert (path, headers["Authorization"]) == ("/v1/chat/completions", "Bearer secret")
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "tries"),
+    [
+        ((429, ""), "HTTP 429", 3),
+        ((503, ""), "HTTP 503", 3),
+        ((401, ""), "HTTP 401", 1),
+        ((200, '{"choices": []}'), "malformed", 3),
+        (chat(None), "malformed", 3),
+        (chat(" "), "no answer", 3),
+        (chat("Staff get", "length"), "cut off", 1),
+        (chat(None, "content_filter"), "content filter", 1),
+        (None, "timed out", 3),
+    ],
+)
+def test_a_lasting_fault_ends_after_the_retries(server, reply, cause, tries):
+    server.replies = [reply]
+    with pytest.raises(GeneratorError, match=cause):
+        complete(server, generator_timeout=30 if reply else 0.05)
+    assert len(server.pauses) + 1 == tries
+
+
+def test_a_reasoning_model_is_asked_in_its_own_terms_from_then_on(server):
+    server.replies = [
+        refusing("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+        refusing("Unsupported value: 'temperature' does not support 0 with this model."),
+        chat("25 days"),
+    ]
+    assert [complete(server, generator_retries=0).text for _ in range(2)] == ["25 days"] * 2
+    first, _, third, fourth = (body for _, _, body in server.requests)
+    assert (first["max_tokens"], first["temperature"]) == (300, 0)
+    assert third == fourth
+    assert third.keys() == {"model", "messages", "stream", "max_completion_tokens"}
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda said: json.dumps({"error": {"code": 400, "message": said}}),
+        lambda said: json.dumps({"error": said}),
+        lambda said: json.dumps({"object": "error", "message": said}),
+        str,
+    ],
+)
+def test_an_explanation_reaches_the_log_but_not_the_caller(server, monkeypatch, caplog, wrap):
+    monkeypatch.setenv("SPROUT_GENERATOR_KEY", "sk-private")
+    server.replies = [(400, wrap("max_tokens is too large for sk-private"))]
+    with pytest.raises(GeneratorError, match=r"^it answered HTTP 400$"):
+        complete(server)
+    assert caplog.messages[-1].endswith("400: max_tokens is too large for …")
+    assert len(server.requests) == 1
+
+
+def test_a_refusal_is_an_empty_reply_and_is_not_retried(server):
+    server.replies = [chat(None, refusal="I can't help with that.")]
+    assert (complete(server).text, len(server.requests)) == ("", 1)
+
+
+def test_content_may_come_in_parts(server):
+    server.replies = [chat([{"type": "thinking"}, {"type": "text", "text": "25 days"}])]
+    assert complete(server).text == "25 days"
+
+
+@pytest.mark.parametrize("ending", ["", "/chat/completions"])
+def test_an_azure_address_keeps_its_version_and_sends_its_header(server, monkeypatch, ending):
+    monkeypatch.setenv("SPROUT_GENERATOR_KEY", "secret")
+    server.replies = [chat("25 days")]
+    url = f"{server.settings['generator_url']}{ending}?api-version=2024-10-21"
+    complete(server, generator_url=url)
+    [(path, headers, _)] = server.requests
+    assert (path, headers["api-key"]) == ("/v1/chat/completions?api-version=2024-10-21", "secret")
+
+
+def test_an_address_cannot_carry_a_key():
+    with pytest.raises(ValidationError, match="generator_url"):
+        GeneratorSettings(generator_url="https://llm.invalid/v1?key=1", generator_model="a")
