@@ -23,7 +23,7 @@ from selectolax.lexbor import LexborHTMLParser
 from assistant.decisions.gate import gate, gating_kind
 from assistant.kinds.projects import save_project
 from assistant.kinds.settings import settings_of
-from assistant.models import Query
+from assistant.models import Query, QueryTerms
 from benchmarks.common import against, print_table
 from calibration.models import Decision, Review, Source
 from calibration.policy.refit import refit
@@ -92,6 +92,7 @@ def grow(first: int, last: int) -> None:
             }
             copy(cursor, Decision, "id", {"lot": lot, "created_at": made}, params)
             copy(cursor, Query, "decision_id", {}, params)
+            copy(cursor, QueryTerms, "query_id", {"id": "NULL"}, params)
             copy(cursor, Confession, "decision_id", {}, params)
             waiting = {"draw": "NULL", "verdict_id": "NULL", "value": "''", "open": "TRUE"}
             waiting["wants_second"] = "FALSE"
@@ -100,8 +101,7 @@ def grow(first: int, last: int) -> None:
     connection.close()  # The pages get the usual cache, not this large one.
 
 
-def pages(project) -> tuple[dict[str, str], dict[str, str]]:
-    """Each page's address, and those of searches that no index serves."""
+def pages(project) -> dict[str, str]:
     report = make_report(project).pk
     oldest = Decision.objects.filter(project=project).order_by("created_at")[100]
 
@@ -109,7 +109,7 @@ def pages(project) -> tuple[dict[str, str], dict[str, str]]:
         return page_url(project, "history", **filters)
 
     named = ("report", "reports", "curve", "review", "try", "policies", "settings", "access")
-    flat = {
+    return {
         "overview": "/admin/",
         **{name: page_url(project, name) for name in named},
         "decision": page_url(project, "decision", oldest.pk),
@@ -118,18 +118,15 @@ def pages(project) -> tuple[dict[str, str], dict[str, str]]:
         "history, by action": history(action="flag"),
         "history, by verdict": history(verdict="incorrect"),
         "history, disputes": history(disputed="true"),
-        "history, a report's bin": history(report=report, min_confidence=0.6, below=0.7),
+        "history, a report's bin": history(report=report, at_least=60, below=70),
         "history, a report's slice": history(report=report, tag="topic:a"),
         "history, by subject": history(subject="nobody"),
-        "history, old dates": history(until=oldest.created_at.isoformat()),
+        "history, old dates": history(made_before=oldest.created_at.isoformat()),
         "history, a common word": history(text="order"),
-    }
-    scanning = {
         "history, a word that is nowhere": history(text="zebra"),
         "history, a tag that is nowhere": history(tag="topic:z"),
         "history, an origin that is nowhere": history(origin="import"),
     }
-    return flat, scanning
 
 
 def measure(client, url: str, repeats: int) -> tuple[int, float]:
@@ -163,10 +160,9 @@ def run(sizes: tuple[int, int]) -> None:
     for size in sizes:
         grow(copies, size // SEEDS)
         copies = size // SEEDS
-        flat, scanning = pages(project)
-        found = {name: measure(client, url, REPEATS) for name, url in flat.items()}
+        found = {name: measure(client, url, REPEATS) for name, url in pages(project).items()}
         found["a verdict, then the next item"] = ("varies", measure_verdicts(client, project))
-        results.append(found | {name: measure(client, url, 1) for name, url in scanning.items()})
+        results.append(found)
 
     rows = []
     for name, (queries, seconds) in results[0].items():
@@ -176,7 +172,6 @@ def run(sizes: tuple[int, int]) -> None:
         rows.append([name, f"{queries}, {later_queries}", ", ".join(times), ratio])
     title = f"Admin pages at {sizes[0]:,} and {sizes[1]:,} decisions"
     print_table(title, ["Page", "Queries", "Milliseconds", "Ratio"], rows)
-    print("\nThe searches that find nothing read every decision: no index serves them.")
 
 
 def main() -> None:

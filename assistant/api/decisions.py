@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter
@@ -15,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assistant.decisions.ask import ask
-from assistant.decisions.filters import DecisionFilter, filter_decisions
+from assistant.decisions.filters import DecisionFilter
 from assistant.decisions.gate import gate, gating_kind
 from assistant.decisions.recording import Runner
 from assistant.decisions.responses import AuditedDecision, Decision, queries_of, show_decision
@@ -96,8 +95,7 @@ class DecisionList(ProjectView):
     def get(self, request: Request, name: str) -> Response:
         """Search the decisions, newest first."""
         paging = [parameter.name for parameter in PAGING]
-        found = filter_decisions(queries_of(self.project), request.query_params, ignore=paging)
-        dated = found.annotate(made=F("decision__created_at"))  # So that an index gives the order.
+        dated = DecisionFilter(self.project, request.query_params, ignore=paging).found()
         return self.page(dated, partial(show_decision, with_draft=True), "-made", "-decision_id")
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -31,6 +31,7 @@ class VerdictReceipt(BaseModel):
     verdict: Judgement
     source: Source
     supersedes: int | None
+    blind: bool = Field(description="False unless the item was leased from the queue.")
 
 
 class NextReview(ProjectView):
@@ -73,5 +74,6 @@ class Verdicts(ProjectView):
             verdict=Judgement(verdict.value),
             source=source,
             supersedes=verdict.supersedes_id,
+            blind=verdict.blind,
         )
         return reply(receipt, 201)

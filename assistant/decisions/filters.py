@@ -1,13 +1,17 @@
 """Searching a project's decisions."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 from django.db import connection
-from django.db.models import BooleanField, Q, QuerySet
+from django.db.models import BooleanField, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Coalesce
 from django.http import QueryDict
 from django_filters import (
+    BooleanFilter,
     CharFilter,
     ChoiceFilter,
     FilterSet,
@@ -15,10 +19,16 @@ from django_filters import (
     NumberFilter,
 )
 
+from assistant.decisions.responses import queries_of
+from assistant.decisions.words import having, matching, tag_term, word_terms
 from assistant.models import Query
-from calibration.models import Action, Band, Judgement, Origin
+from calibration.models import Action, Band, Decision, Judgement, Origin, Project, Review
+from calibration.review.verdicts import reports_of
 from sprout_core.decoding import clean
 from sprout_core.errors import InputError
+
+FEW = 5_000
+MAX_SEARCHED = 200
 
 
 class MomentFilter(IsoDateTimeFilter):  # type: ignore[misc]
@@ -43,20 +53,40 @@ class DecisionFilter(FilterSet):  # type: ignore[misc]
         choices=[*Judgement.choices, ("none", "None")], method="by_verdict", label="Verdict"
     )
     tag = CharFilter(method="by_tag", label="A tag, as NAME:VALUE")
-    # SQLite fails on a very long pattern.
     text = CharFilter(
-        method="by_text", max_length=10_000, label="Text in the question or the draft"
+        method="by_text",
+        max_length=10_000,  # SQLite fails on a very long pattern.
+        label="Words that begin words of the question or the draft, or a decision's id",
     )
+    reported = BooleanFilter(method="by_report", label="An end user reported it as wrong")
     subject = CharFilter(label="Whose data it is")
     external_id = CharFilter(label="The caller's own id")
+
+    def __init__(self, project: Project, params: QueryDict, *, ignore: Any = ()) -> None:
+        """An unknown filter is refused: it would look like a match."""
+        for name in params.keys() - {*self.base_filters, *ignore}:
+            raise InputError(f"{name!r} is no filter. There are: {', '.join(self.base_filters)}.")
+        for name, values in params.lists():
+            if len(values) > 1:
+                raise InputError(f"{name}: give each filter once.")
+        super().__init__({name: clean(str(params[name])) for name in params}, queries_of(project))
+        self.project = project
 
     def by_verdict(self, queries: QuerySet[Query], name: str, value: str) -> QuerySet[Query]:
         if value == "none":
             return queries.filter(decision__review__verdict__isnull=True)
         return queries.filter(decision__review__value=value)
 
+    def by_report(self, queries: QuerySet[Query], name: str, value: bool) -> QuerySet[Query]:
+        reported = Exists(reports_of(self.project).filter(decision=OuterRef("pk")))
+        return queries.filter(reported if value else ~reported)
+
     def by_text(self, queries: QuerySet[Query], name: str, value: str) -> QuerySet[Query]:
-        return queries.filter(Q(question__icontains=value) | Q(draft__icontains=value))
+        if not (terms := word_terms(self.project.pk, value)):  # Only punctuation.
+            return queries.filter(Q(question__contains=value) | Q(draft__contains=value))
+        if len(terms) > MAX_SEARCHED:
+            raise InputError(f"text: search for at most {MAX_SEARCHED} words.")
+        return queries.filter(having(terms) | Q(pk__in=_as_id(value)))
 
     def by_tag(self, queries: QuerySet[Query], name: str, value: str) -> QuerySet[Query]:
         tag, colon, wanted = value.partition(":")
@@ -72,22 +102,42 @@ class DecisionFilter(FilterSet):  # type: ignore[misc]
         joined = queries.filter(decision__tags__isnull=False)
         return joined.filter(RawSQL(sql, (tag, wanted), output_field=BooleanField()))
 
+    def candidates(self) -> Iterator[QuerySet[Any] | list[UUID]]:
+        """Ids that an index finds. Each lot includes every match, or has more than FEW."""
+        given, project = self.form.cleaned_data, self.project
+        for name in ("external_id", "subject"):
+            if given[name]:
+                yield Query.objects.filter(**{name: given[name]}).values_list("pk", flat=True)
+        terms = word_terms(project.pk, given["text"])
+        if given["tag"]:
+            terms.append(tag_term(project.pk, *given["tag"].split(":", 1)))
+        if terms:
+            yield _as_id(given["text"]) + matching(terms, FEW + 1)
+        if given["reported"]:
+            yield reports_of(project).values_list("decision", flat=True)
+        if given["verdict"] not in ("", "none"):
+            judged = Review.objects.filter(project=project, verdict__isnull=False)
+            yield judged.filter(value=given["verdict"]).values_list("pk", flat=True)
+        if given["origin"]:
+            made = Decision.objects.filter(project=project, origin=given["origin"])
+            yield made.values_list("pk", flat=True)
 
-def filter_decisions(
-    queries: QuerySet[Query],
-    params: QueryDict,
-    *,
-    ignore: Any = (),
-    using: type[DecisionFilter] = DecisionFilter,
-) -> QuerySet[Query]:
-    """Apply the filters in `params`. An unknown one is refused: it would look like a match."""
-    for name in params.keys() - {*using.base_filters, *ignore}:
-        raise InputError(f"{name!r} is no filter. There are: {', '.join(using.base_filters)}.")
-    for name, values in params.lists():
-        if len(values) > 1:
-            raise InputError(f"{name}: give each filter once.")
-    search = using({name: clean(params[name]) for name in params}, queries)  # type: ignore[arg-type]
-    if not search.is_valid():
-        raise InputError(" ".join(f"{name}: {causes[0]}" for name, causes in search.errors.items()))
-    found: QuerySet[Query] = search.qs
-    return found
+    def found(self) -> QuerySet[Query]:
+        """The matches, with their time as `made`, by which they can be ordered quickly."""
+        if not self.is_valid():
+            causes = (f"{name}: {causes[0]}" for name, causes in self.errors.items())
+            raise InputError(" ".join(causes))
+        queries: QuerySet[Query] = self.qs
+        made = F("decision__created_at")
+        for ids in self.candidates():
+            if (len(ids) if isinstance(ids, list) else ids[: FEW + 1].count()) <= FEW:
+                # This hides the index on time: SQLite would walk all of it to spare a small sort.
+                return queries.filter(pk__in=ids).annotate(made=Coalesce(made, made))
+        return queries.annotate(made=made)
+
+
+def _as_id(text: str) -> list[UUID]:
+    try:
+        return [UUID(text)]
+    except ValueError:
+        return []

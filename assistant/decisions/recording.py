@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from assistant.decisions.confession import confession_for
+from assistant.decisions.words import index_queries
 from assistant.kinds.registry import kind_of
 from assistant.kinds.requests import Request
 from assistant.kinds.settings import ProjectSettings, settings_of
@@ -65,7 +66,9 @@ def record(
         for found in submission.retrievals
     ]
     Retrieval.objects.bulk_create(retrievals)
-    return [decision.query for decision in decisions]
+    queries = [decision.query for decision in decisions]
+    index_queries(queries)
+    return queries
 
 
 def _texts(

@@ -60,7 +60,7 @@ class AuditedDecision(Decision):
     draft: str | None
     history: list[Turn]
     origin: str
-    verdict: str | None = Field(description="The verdict that stands.")
+    verdict: str | None = Field(description="The verdict that stands, or `disputed`.")
     outcome: ScoredCase | None = Field(description="Its case and reward, once it is judged.")
 
 
@@ -99,7 +99,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
     confession, reasoning, review = (
         _related(decision, name) for name in ("confession", "reasoning", "review")
     )
-    verdict = review.value if review else ""
+    verdict, erased = (review.value, review.erased) if review else ("", False)
     fields: dict[str, Any] = {
         "id": decision.id,
         "created_at": decision.created_at,
@@ -138,8 +138,8 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         draft=query.draft,
         history=query.history,
         origin=decision.origin,
-        verdict=verdict or None,
-        outcome=outcome_of(decision, verdict, decision.project),
+        verdict="disputed" if review and review.disputed else verdict or None,
+        outcome=review.outcome if erased else outcome_of(decision, verdict, decision.project),
     )
 
 

@@ -40,6 +40,8 @@ def save_project(
     project, created = Project.objects.get_or_create(
         name=name, defaults={"kind": kind or Kind.DOCUMENTS}
     )
+    if created and (twin := Project.objects.filter(name__iexact=name).exclude(name=name).first()):
+        raise InputError(f"There is a project {twin} already, and {name} differs only in case.")
     project.lock()
     if kind not in (None, project.kind):
         raise InputError(f"{name} is of the kind {project.kind}, and a kind cannot be changed.")

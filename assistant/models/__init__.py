@@ -1,5 +1,13 @@
 from assistant.models.classifiers import TextModel
 from assistant.models.documents import Document, Passage
-from assistant.models.queries import Query, ReferenceQuestion, Retrieval
+from assistant.models.queries import Query, QueryTerms, ReferenceQuestion, Retrieval
 
-__all__ = ["Document", "Passage", "Query", "ReferenceQuestion", "Retrieval", "TextModel"]
+__all__ = [
+    "Document",
+    "Passage",
+    "Query",
+    "QueryTerms",
+    "ReferenceQuestion",
+    "Retrieval",
+    "TextModel",
+]

@@ -35,6 +35,19 @@ class Query(Text):
         return self.question
 
 
+class QueryTerms(models.Model):
+    """What a decision is found by. `assistant.decisions.words` makes and searches it."""
+
+    query = models.OneToOneField(Query, models.CASCADE, related_name="terms")
+    terms = models.TextField()
+
+    class Meta:
+        verbose_name_plural = "query terms"
+
+    def __str__(self) -> str:
+        return self.terms
+
+
 class Retrieval(models.Model):
     """A passage that was found for a question, and how it scored."""
 

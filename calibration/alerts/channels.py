@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import html
 import time
 
 import httpx
@@ -9,7 +10,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.utils.crypto import salted_hmac
 
-from calibration.alerts.schema import alert_event
+from calibration.alerts.schema import WebhookBody, alert_event
 from calibration.models import Alert, Project
 
 TIMEOUT_SECONDS = 10
@@ -38,7 +39,10 @@ def send_email(alert: Alert, address: str) -> None:
 
 
 def send_webhook(alert: Alert, url: str) -> None:
-    body = alert_event(alert).model_dump_json().encode()
+    event = alert_event(alert)
+    # Slack shows `text`, in which an unescaped < would start a link or a mention.
+    text = html.escape(f"[Sprout] {event.project}: {event.title}. {event.message}", quote=False)
+    body = WebhookBody(**dict(event), text=text).model_dump_json().encode()
     timestamp = str(int(time.time()))
     signed = f"{alert.uid}.{timestamp}.".encode() + body
     signature = hmac.digest(_signing_key(alert.project), signed, "sha256")

@@ -1,8 +1,10 @@
 """Working through the deliveries that are due."""
 
 import logging
+import smtplib
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from calibration.alerts.channels import RefusedError, send_email, send_webhook
@@ -36,8 +38,7 @@ def deliver(delivery_id: int) -> None:
             return
         send(delivery.alert, delivery.address)
     except Exception as error:  # Whatever went wrong, it must not hold up the other deliveries.
-        # The text of other errors may quote the URL, and a webhook's URL is often a secret.
-        cause = str(error) if isinstance(error, RefusedError) else type(error).__name__
+        cause = _cause(error)
         logger.warning(
             "Alert %s was not sent by %s: %s", delivery.alert_id, delivery.channel, cause
         )
@@ -45,3 +46,17 @@ def deliver(delivery_id: int) -> None:
         row.update(due_at=retry_at if delivery.attempts < MAX_ATTEMPTS else None, error=cause)
     else:
         row.update(due_at=None, sent_at=timezone.now(), error="")
+
+
+def undelivered() -> QuerySet[Delivery]:
+    """Those whose last attempt failed, of alerts that nobody has seen."""
+    return Delivery.objects.filter(sent_at=None, alert__acknowledged_at=None).exclude(error="")
+
+
+def _cause(error: Exception) -> str:
+    """Never an error's own text, which may quote the URL: a webhook's is often a secret."""
+    if isinstance(error, smtplib.SMTPResponseException):
+        return f"SMTP {error.smtp_code}"
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return "The mail server refused the address."
+    return str(error) if isinstance(error, RefusedError) else type(error).__name__

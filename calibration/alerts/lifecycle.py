@@ -7,8 +7,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from calibration.alerts.settings import AlertSettings
-from calibration.models import Alert, AlertKind, Channel, Delivery, Project
+from calibration.models import Alert, AlertKind, Channel, Delivery, Project, Verdict
 from calibration.models.guarantee import Guarantee
+from sprout_core.broker import send_on_commit
+from sprout_core.errors import InputError
+
+_EVENTS = (AlertKind.OVERTURNED, AlertKind.TEST)  # No lasting condition: once seen, they are over.
 
 
 def lasting_alerts(project: Project) -> QuerySet[Alert]:
@@ -18,8 +22,8 @@ def lasting_alerts(project: Project) -> QuerySet[Alert]:
 
 @transaction.atomic
 def raise_alert(project: Project, kind: AlertKind, message: str, *, about: str = "") -> Alert:
-    """Store an alert and its deliveries, unless the same condition has one already."""
-    alert, new = lasting_alerts(project).get_or_create(
+    """Store an alert and its deliveries. A condition that has one only gets the new message."""
+    alert, new = lasting_alerts(project).update_or_create(
         project=project, kind=kind, about=about, defaults={"message": message}
     )
     if new:
@@ -54,10 +58,31 @@ def alert_revocation(project: Project, guarantee: Guarantee) -> None:
     raise_alert(project, AlertKind.REVOKED, message)
 
 
+def alert_overturned(earlier: Verdict, later: Verdict) -> None:
+    message = (
+        f"On the decision {later.decision_id}, the verdict {earlier.value} by {earlier.judge} was "
+        f"changed to {later.value} by {later.judge}, which now stands. Agree on it between you."
+    )
+    raise_alert(later.project, AlertKind.OVERTURNED, message, about=str(later.pk))
+
+
+@transaction.atomic
+def send_test(project: Project, *, actor: str) -> Alert:
+    """An alert that is over at once, and goes to every address as a real one would."""
+    if not addresses_of(project):
+        raise InputError("There is no address to send to. Add one in the project's settings.")
+    project.lock()
+    alert = raise_alert(project, AlertKind.TEST, f"{actor} asked for this test. Nothing is wrong.")
+    send_on_commit("calibration.tasks.sweep_deliveries")
+    return acknowledge(alert, actor=actor)
+
+
 def acknowledge(alert: Alert, *, actor: str) -> Alert:
     """Note who saw it first. The condition still has to clear before it can alert again."""
     unseen = Alert.objects.filter(pk=alert.pk, acknowledged_at__isnull=True)
     unseen.update(acknowledged_at=timezone.now(), acknowledged_by=actor)
+    ended = Alert.objects.filter(pk=alert.pk, kind__in=_EVENTS, cleared_at=None)
+    ended.update(cleared_at=timezone.now())
     alert.refresh_from_db()
     return alert
 

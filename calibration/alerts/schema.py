@@ -10,8 +10,6 @@ from calibration.models import Alert, AlertKind, Channel, Project
 
 
 class AlertEvent(BaseModel):
-    """The body of a webhook."""
-
     id: int
     uid: UUID = Field(description="The `webhook-id` header; the same in every attempt.")
     project: str
@@ -19,6 +17,10 @@ class AlertEvent(BaseModel):
     kind: AlertKind
     title: str
     message: str
+
+
+class WebhookBody(AlertEvent):
+    text: str = Field(description="The whole alert in one line, for Slack and its like.")
 
 
 class DeliveryDetail(BaseModel, from_attributes=True):

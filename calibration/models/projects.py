@@ -17,10 +17,11 @@ class Role(models.TextChoices):
     ASKER = "asker"
     REVIEWER = "reviewer"
     AUDITOR = "auditor"
+    OBSERVER = "observer", "Observer (reads all, changes nothing)"
 
 
 KEY_ROLES = [Role.APP, Role.REVIEWER, Role.AUDITOR]
-MEMBER_ROLES = [Role.ASKER, Role.REVIEWER, Role.AUDITOR]
+MEMBER_ROLES = [Role.ASKER, Role.REVIEWER, Role.AUDITOR, Role.OBSERVER]
 
 
 class Project(models.Model):

@@ -44,6 +44,8 @@ class AlertKind(models.TextChoices):
     BACKLOG = "backlog", "Reviews are piling up"
     MISSED_NIGHT = "missed_night", "A night was missed"
     FAILED_NIGHT = "failed_night", "The nightly job failed"
+    OVERTURNED = "overturned", "An auditor's verdict was overturned"
+    TEST = "test", "A test"
 
 
 class Alert(models.Model):

@@ -1,7 +1,7 @@
 from django.db import models
 
 from calibration.models.decisions import Decision
-from calibration.models.projects import Project
+from calibration.models.projects import Erasure, Project
 from calibration.models.records import Record, Text
 
 
@@ -36,7 +36,14 @@ class Verdict(Record):
     )
 
     class Meta:
-        indexes = [models.Index(fields=["project", "id"])]
+        indexes = [
+            models.Index(fields=["project", "id"]),
+            models.Index(
+                fields=["project", "decision"],
+                name="verdict_feedback",
+                condition=models.Q(source="feedback"),
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.value}, by {self.judge}"
@@ -62,6 +69,13 @@ class Review(models.Model):
     fair = models.BooleanField(default=False, help_text="Part of an imported fair sample.")
     open = models.BooleanField(default=False, help_text="Waiting for its first review.")
     erased = models.BooleanField(default=False, help_text="Its text is gone, so none can judge it.")
+    erasure = models.ForeignKey(
+        Erasure, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    outcome = models.JSONField(
+        null=True, help_text="Its case and reward when its trace was erased."
+    )
+    reported = models.BooleanField(default=False, help_text="Reported wrong since it was judged.")
     wants_second = models.BooleanField(default=False)
     disputed = models.BooleanField(default=False, help_text="Waiting for an auditor to settle it.")
     verdict = models.ForeignKey(
@@ -87,6 +101,7 @@ class Review(models.Model):
             for flag, condition in [
                 ("open", models.Q(open=True)),
                 ("wants_second", models.Q(wants_second=True)),
+                ("reported", models.Q(reported=True)),
                 ("disputed", models.Q(disputed=True)),
                 ("fair", models.Q(fair=True)),
                 ("judged", models.Q(verdict__isnull=False)),

@@ -36,8 +36,11 @@ def erase_decisions(
         record_verdict(decision, unsure, source=Source.REFERENCE, judge="erasure")
     reviews = (Review(decision_id=id, project=project) for id in ids)
     Review.objects.bulk_create(reviews, ignore_conflicts=True)
+    erasure = Erasure(project=project, actor=actor, cause=cause, decision_ids=list(map(str, ids)))
+    append([erasure])
+    unqueued = dict.fromkeys(("open", "wants_second", "disputed", "reported"), False)
     Review.objects.filter(pk__in=ids).update(
-        erased=True, open=False, wants_second=False, disputed=False, holder="", lease_ends=None
+        erased=True, erasure=erasure, holder="", lease_ends=None, **unqueued
     )
 
     VerdictNote.objects.filter(verdict__in=Verdict.objects.filter(decision__in=ids)).delete()
@@ -48,7 +51,6 @@ def erase_decisions(
             rows.update(**{field.name: field.get_default() for field in fields})
         else:
             rows.delete()
-    append([Erasure(project=project, actor=actor, cause=cause, decision_ids=list(map(str, ids)))])
 
 
 def refuse_under_hold(project: Project) -> None:

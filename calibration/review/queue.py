@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from calibration.models import Decision, Origin, Project, Review, Verdict
+from calibration.models import Decision, Origin, Project, Review, Source, Verdict
 from calibration.policy.current import policy_in_force
 from calibration.policy.labels import audit_reviews
 from calibration.policy.pipeline import Pipeline
@@ -37,6 +37,7 @@ def lease_next(
         free.filter(open=True, draw__isnull=False).order_by("draw").first()
         or (_draw(project) if audit_first else None)
         or (free.filter(disputed=True).first() if auditor else None)
+        or _reported(free, auditor=auditor)
         or _waiting(free.filter(wants_second=True).filter(~Exists(judged_by_them)), free)
         or _draw(project)
     )
@@ -58,6 +59,12 @@ def held_by(project: Project, judge: str) -> Review | None:
 def backlog(project: Project) -> QuerySet[Review]:
     """Items that wait for their first review."""
     return Review.objects.filter(project=project, open=True)
+
+
+def _reported(free: QuerySet[Review], *, auditor: bool) -> Review | None:
+    """The oldest item that was reported after its verdict. No reviewer can change an auditor's."""
+    reported = free.filter(reported=True)
+    return (reported if auditor else reported.exclude(verdict__source=Source.AUDITOR)).first()
 
 
 def _waiting(second_opinions: QuerySet[Review], free: QuerySet[Review]) -> Review | None:

@@ -1,12 +1,24 @@
 """Recording verdicts, and working out which one stands."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from django.db import transaction
+from django.db.models import QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
-from calibration.models import Decision, Judgement, Project, Review, Source, Verdict, VerdictNote
+from calibration.alerts.lifecycle import alert_overturned
+from calibration.models import (
+    Action,
+    Decision,
+    Judgement,
+    Project,
+    Review,
+    Source,
+    Verdict,
+    VerdictNote,
+)
 from calibration.models.records import append
 from calibration.policy.classes import Classification
 from calibration.policy.watch import watch_guarantee
@@ -37,9 +49,12 @@ class VerdictRequest(BaseModel):
 
 @transaction.atomic
 def record_verdict(
-    decision: Decision, request: VerdictRequest, *, source: Source, judge: str
+    decision: Decision, request: VerdictRequest, *, source: Source, judge: str, blind: bool = False
 ) -> Verdict:
-    """Add a reviewer's or an auditor's verdict, or an end user's feedback."""
+    """Add a reviewer's or an auditor's verdict, or an end user's feedback.
+
+    It is `blind` if the judge holds the item's lease, or the caller knows that they did.
+    """
     value, label = request.judgement(decision)
     # Without classes a label is free text, which stays out of the permanent record.
     correction = request.correction or (None if decision.classification else request.label)
@@ -57,7 +72,7 @@ def record_verdict(
         label=label,
         source=source,
         judge=judge,
-        blind=review.holder == judge,
+        blind=blind or review.holder == judge,
         supersedes=own[-1] if own and source in PEOPLE else None,
     )
     note = VerdictNote(verdict=verdict, correction=correction or "", note=request.note or "")
@@ -67,7 +82,13 @@ def record_verdict(
         # People report mostly what is wrong, so feedback asks for a review and is no label.
         if verdict.value != Judgement.CORRECT and not review.value:
             review.open = True
+        elif verdict.value != Judgement.CORRECT:
+            agreed = review.value == Judgement.INCORRECT and decision.action != Action.ABSTAIN
+            review.reported = not agreed
     else:
+        if overturned := overturned_by([*earlier, verdict]).get(verdict):
+            alert_overturned(overturned, verdict)
+        review.reported = False
         _settle(review, [*earlier, verdict])
         judges = {v.judge for v in earlier if v.source in PEOPLE}
         if not judges:
@@ -79,6 +100,22 @@ def record_verdict(
     if review.draw is not None and source != Source.FEEDBACK:
         watch_guarantee(project)
     return verdict
+
+
+def reports_of(project: Project) -> QuerySet[Verdict]:
+    """End users' reports that an answer was wrong, or should have been given."""
+    feedback: QuerySet[Verdict] = Verdict.objects.filter(project=project, source=Source.FEEDBACK)
+    return feedback.exclude(value=Judgement.CORRECT)
+
+
+def overturned_by(verdicts: Iterable[Verdict]) -> dict[Verdict, Verdict]:
+    """Of a decision's verdicts, in order: each auditor's that reversed another's, with that one."""
+    by_auditors = (verdict for verdict in verdicts if verdict.source == Source.AUDITOR)
+    return {
+        later: earlier
+        for earlier, later in pairwise(by_auditors)
+        if later.judge != earlier.judge and later.value != earlier.value
+    }
 
 
 def record_labels(

@@ -27,6 +27,8 @@ _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _LETTERS = rf"[^\W_{_IDEOGRAPHS}]+"
 _COMPOUND = re.compile(rf"[{_IDEOGRAPHS}]|{_LETTERS}(?:[-\u2010]{_LETTERS})*")
 _INVISIBLE = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")
+_WORD_OR_SIGN = re.compile(rf"[{_IDEOGRAPHS}%$£¥\u20a0-\u20cf\U0001f300-\U0001faff]|{_LETTERS}")
+_APOSTROPHES = re.compile("['`\u00b4\u2018\u2019\u02bc\u2032]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 _stemmer = Stemmer.Stemmer("english")
@@ -38,14 +40,22 @@ def search_terms(text: str, *, joined: bool = True) -> list[str]:
 
     With `joined`, "part-time" also gives "parttime", so that either spelling finds the other.
     """
-    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKD", text)).casefold()
     words = []
-    for compound in _COMPOUND.findall(_THOUSANDS.sub("", plain)):
+    for compound in _COMPOUND.findall(_plain(text)):
         parts = compound.replace("\u2010", "-").split("-")
         words += parts
         if joined and len(parts) > 1:
             words.append("".join(parts))
     return [_stem(word) for word in words if word not in STOP_WORDS]
+
+
+def plain_words(text: str) -> list[str]:
+    """Every word and sign, without case or accents. An apostrophe parts words, as in "l'été"."""
+    return _WORD_OR_SIGN.findall(_plain(_APOSTROPHES.sub(" ", text)))
+
+
+def _plain(text: str) -> str:
+    return _THOUSANDS.sub("", _INVISIBLE.sub("", unicodedata.normalize("NFKD", text)).casefold())
 
 
 def term_ids(terms: Iterable[str]) -> NDArray[np.uint32]:

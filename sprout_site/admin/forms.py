@@ -1,10 +1,12 @@
 """What the admin's forms share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from calibration.models import Judgement
 from calibration.review.verdicts import VerdictRequest
@@ -22,11 +24,26 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
 
 @contextmanager
 def refusals_shown_on(form: forms.Form) -> Iterator[None]:
-    """Turn a service's refusal into the form's error, so that nothing typed is lost."""
+    """Turn a service's refusal into the form's errors, so that nothing typed is lost."""
     try:
         yield
     except (InputError, UnavailableError) as error:
-        form.add_error(None, str(error))
+        for name, cause in _by_field(form, str(error)):
+            form.add_error(name, cause)
+
+
+def _by_field(form: forms.Form, message: str) -> Iterator[tuple[str | None, str]]:
+    """A service writes "name: cause; name: cause". People know the fields by their labels."""
+
+    def labelled(word: re.Match[str]) -> str:
+        return f"“{form[word[0]].label}”" if word[0] in form.fields else word[0]
+
+    names = "|".join(map(re.escape, form.fields))
+    general, *named = re.split(rf"(?:^|; )({names})(?:\.[^\s:]+)?: ", message)
+    for name, cause in [(None, general), *zip(named[::2], named[1::2], strict=True)]:
+        if cause:
+            cause = re.sub(r"\b[a-z]+(?:_[a-z]+)+\b", labelled, cause)
+            yield name, (f"{capfirst(cause).removesuffix('.')}." if name else cause)
 
 
 def reason_field(*, required: bool) -> forms.CharField:

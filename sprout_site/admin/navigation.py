@@ -7,18 +7,19 @@ from django.urls import reverse
 
 from assistant.kinds.registry import kind_named
 from calibration.models import Project, Role
-from sprout_site.admin.visits import page_url, roles_of
+from sprout_site.admin.visits import READERS, page_url, roles_of
 
 _PAGES = [
-    ("report", "Report card", "monitoring", Role.AUDITOR),
-    ("curve", "Coverage curve", "tune", Role.AUDITOR),
+    ("report", "Report card", "monitoring", Role.OBSERVER),
+    ("curve", "Coverage curve", "tune", Role.OBSERVER),
     ("review", "Review", "fact_check", Role.REVIEWER),
-    ("history", "History", "history", Role.AUDITOR),
+    ("history", "History", "history", Role.OBSERVER),
     ("try", "Try it", "chat", Role.ASKER),
-    ("documents", "Documents", "description", Role.AUDITOR),
-    ("policies", "Policies", "policy", Role.AUDITOR),
-    ("settings", "Settings", "settings", Role.AUDITOR),
-    ("access", "Members and keys", "key", Role.AUDITOR),
+    ("documents", "Documents", "description", Role.OBSERVER),
+    ("policies", "Policies", "policy", Role.OBSERVER),
+    ("alerts", "Alerts", "notifications", Role.OBSERVER),
+    ("settings", "Settings", "settings", Role.OBSERVER),
+    ("access", "Members and keys", "key", Role.OBSERVER),
 ]
 
 
@@ -60,7 +61,7 @@ def navigation(user: User, here: str) -> Navigation:
         groups.append(Group(name, links, shown))
 
     top, bottom, home = [], [], reverse("admin:index")
-    if user.is_superuser or Role.AUDITOR in roles.values():
+    if user.is_superuser or set(READERS) & set(roles.values()):
         top.append(Link("Overview", "dashboard", home, here == home))
         bottom.append(link("Notes", "menu_book", reverse("admin:notes")))
     if user.is_superuser:

@@ -17,7 +17,8 @@ from sprout_site.admin.controls.users import UserAdmin
 from sprout_site.admin.navigation import navigation
 from sprout_site.admin.questions import conversation, feedback, trial
 from sprout_site.admin.records import decision, erasure, history, review, viewer
-from sprout_site.admin.reports import cards, overview, report
+from sprout_site.admin.reports import alerts, cards, overview, report
+from sprout_site.admin.sessions import keeping_input
 from sprout_site.admin.visits import Visit, project_view
 
 View = Callable[..., HttpResponseBase]
@@ -32,12 +33,14 @@ class Route(NamedTuple):
 
 
 ROUTES = [
-    Route("report/", "report", report.latest),
-    Route("reports/", "reports", report.archive),
-    Route("reports/<int:pk>/", "past_report", report.past),
-    Route("reports/<int:pk>/report.html", "download_report", report.download),
-    Route("curve/", "curve", curve.page),
-    Route("alerts/<int:pk>/acknowledge/", "acknowledge", overview.see_alert, action_of="report"),
+    Route("report/", "report", report.latest, Role.OBSERVER),
+    Route("reports/", "reports", report.archive, Role.OBSERVER),
+    Route("reports/<int:pk>/", "past_report", report.past, Role.OBSERVER),
+    Route("reports/<int:pk>/report.html", "download_report", report.download, Role.OBSERVER),
+    Route("curve/", "curve", curve.page, Role.OBSERVER),
+    Route("alerts/<int:pk>/acknowledge/", "acknowledge", alerts.see, action_of="alerts"),
+    Route("alerts/", "alerts", alerts.page, Role.OBSERVER),
+    Route("alerts/test/", "test_alert", alerts.test, action_of="alerts"),
     Route("review/", "review", review.page, Role.REVIEWER),
     Route("review/verdict/", "review_verdict", review.judge, Role.REVIEWER, "review"),
     Route("review/undo/", "review_undo", review.undo, Role.REVIEWER),
@@ -45,28 +48,33 @@ ROUTES = [
     Route(
         "review/<uuid:pk>/source/<int:number>/", "review_source", viewer.for_reviewer, Role.REVIEWER
     ),
-    Route("history/", "history", history.page),
-    Route("history/export.<slug:format>", "export", history.export),
-    Route("history/<uuid:pk>/", "decision", decision.page),
-    Route("history/<uuid:pk>/source/<int:number>/", "decision_source", viewer.for_auditor),
+    Route("history/", "history", history.page, Role.OBSERVER),
+    Route("history/export.<slug:format>", "export", history.export, Role.OBSERVER),
+    Route("history/<uuid:pk>/", "decision", decision.page, Role.OBSERVER),
+    Route(
+        "history/<uuid:pk>/source/<int:number>/",
+        "decision_source",
+        viewer.for_auditor,
+        Role.OBSERVER,
+    ),
     Route("try/", "try", trial.page, Role.ASKER),
     Route("try/<uuid:pk>/", "answer", trial.answer, Role.ASKER),
     Route("try/<uuid:pk>/wrong/", "feedback", feedback.report_wrong, Role.ASKER, "try"),
     Route("try/<uuid:pk>/source/<int:number>/", "answer_source", viewer.for_asker, Role.ASKER),
     Route("try/earlier/", "earlier", conversation.earlier, Role.ASKER),
     Route("try/card/", "card", cards.upload, action_of="try"),
-    Route("documents/", "documents", documents.page),
-    Route("documents/<int:pk>/", "document", viewer.whole),
+    Route("documents/", "documents", documents.page, Role.OBSERVER),
+    Route("documents/<int:pk>/", "document", viewer.whole, Role.OBSERVER),
     Route("documents/upload/", "upload", documents.upload, action_of="documents"),
     Route("documents/<int:pk>/remove/", "remove", documents.remove, action_of="documents"),
-    Route("policies/", "policies", policies.page),
+    Route("policies/", "policies", policies.page, Role.OBSERVER),
     Route("policies/refit/", "refit", policies.refit, action_of="policies"),
     Route("policies/pin/", "pin", policies.pin, action_of="policies"),
     Route("policies/roll-back/", "roll_back", policies.back, action_of="policies"),
     Route("policies/pause/", "pause", policies.pause, action_of="policies"),
-    Route("settings/", "settings", projects.settings),
+    Route("settings/", "settings", projects.settings, Role.OBSERVER),
     Route("settings/erase/", "erase", erasure.erase, action_of="settings"),
-    Route("access/", "access", access.page),
+    Route("access/", "access", access.page, Role.OBSERVER),
     Route("access/member/", "member", access.member, action_of="access"),
     Route("access/key/", "add_key", access.add_key, action_of="access"),
     Route("access/key/revoke/", "revoke_key", access.revoke, action_of="access"),
@@ -92,7 +100,7 @@ class SproutSite(UnfoldAdminSite):  # type: ignore[misc]
                 cause = "Your role does not include this page. An auditor can change your role."
             return Visit(self, request).render("refused", title, status=status, cause=cause)
 
-        return cast(View, super().admin_view(explained, cacheable))
+        return keeping_input(self, super().admin_view(explained, cacheable))
 
     def index(self, request: HttpRequest, extra_context: object = None) -> HttpResponseBase:
         return overview.page(Visit(self, request))

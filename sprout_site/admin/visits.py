@@ -17,6 +17,8 @@ from assistant.kinds.registry import ProjectKind, kind_of
 from calibration.models import Member, Project, Role
 from sprout_core.errors import InputError, UnavailableError
 
+READERS = (Role.AUDITOR, Role.OBSERVER)  # Those who may read all of a project's record.
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -37,6 +39,11 @@ class Visit:
     def posted(self) -> Any:
         """What a form is bound to: nothing, unless it was sent."""
         return self.request.POST if self.request.method == "POST" else None
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether the form was sent from the page that said what it would do."""
+        return "confirmed" in self.request.POST
 
     def render(self, template: str, title: str, *, status: int = 200, **more: Any) -> HttpResponse:
         context = {**self.site.each_context(self.request), "title": title, **more}
@@ -91,7 +98,7 @@ def project_view(
         held = roles_of(cast(User, request.user)).get(name)
         if held is None:  # The same for a project that exists and one that does not.
             raise Http404
-        if held not in (role, Role.AUDITOR):
+        if held not in (role, Role.AUDITOR) or (held == Role.OBSERVER and request.method == "POST"):
             raise PermissionDenied
         visit = ProjectVisit(site, request, Project.objects.get(name=name), held)
         if back and request.method != "POST":  # As when logging in again leads back to an action.

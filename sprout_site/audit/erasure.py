@@ -1,19 +1,27 @@
 """Erasing one person's text, or all that is past its retention, wherever it went."""
 
 from datetime import timedelta
+from itertools import islice
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from assistant.decisions.words import index_again, purge_index
 from assistant.evaluation.references import reference_key
 from assistant.kinds.requests import Name
 from assistant.models import Query, ReferenceQuestion, Retrieval
-from calibration.models import Project
+from calibration.models import Project, Review
 from calibration.review.erasure import erase_decisions, refuse_under_hold
+from confessions.outcomes import outcome_of
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
+from sprout_core.text.terms import plain_words
+from sprout_core.text.wording import counted
+
+MAX_NEAR = 10
 
 
 class ErasureRequest(BaseModel, extra="forbid"):
@@ -25,10 +33,27 @@ class Erased(BaseModel):
     reference_questions: int = 0
 
     def sentence(self) -> str:
+        if not self.decisions:
+            return "Nothing was erased: no decision has exactly that subject."
         return (
-            f"Erased the text of {self.decisions:,} decisions, and "
-            f"{self.reference_questions:,} reference questions."
+            f"Erased the text of {counted(self.decisions, 'decision')}, and "
+            f"{counted(self.reference_questions, 'reference question')}."
         )
+
+
+def subjects_like(project: Project, subject: str) -> dict[str, int]:
+    """How many decisions have this subject, or one that holds its words. The nearest first."""
+    wanted = " ".join(plain_words(subject))
+    subjects = Query.objects.filter(subject__gt="").values_list("subject", flat=True).distinct()
+    near = [
+        other
+        for other in subjects.iterator()
+        if other == subject or (wanted and f" {wanted} " in f" {' '.join(plain_words(other))} ")
+    ]
+    near.sort(key=lambda other: (other != subject, len(other), other))
+    own = Query.objects.filter(decision__project=project)
+    counts = ((other, own.filter(subject=other).count()) for other in near)
+    return dict(islice(((other, count) for other, count in counts if count), MAX_NEAR))
 
 
 def erase_subject(project: Project, request: ErasureRequest, *, actor: str) -> Erased:
@@ -60,13 +85,27 @@ def _erase(project: Project, queries: QuerySet[Query], *, actor: str, cause: str
             project=project, key__in={reference_key(key) for _, key in batch if key}
         )
         with transaction.atomic():
+            _keep_outcomes(project, ids)
             erase_decisions(project, ids, kept_empty=Query, actor=actor, cause=cause)
+            index_again(ids)
             Retrieval.objects.filter(query__in=ids).delete()  # They show what was asked about.
             erased.reference_questions += references.delete()[0]
         erased.decisions += len(ids)
     if erased.decisions and connection.vendor == "sqlite":
+        purge_index()
         transaction.on_commit(_empty_the_log)
     return erased
+
+
+def _keep_outcomes(project: Project, ids: list[UUID]) -> None:
+    """A case depends on the trace, which is about to go."""
+    project.lock()
+    reviews = Review.objects.filter(pk__in=ids, verdict__isnull=False, erased=False)
+    judged = list(reviews.select_related("decision__reasoning"))
+    for review in judged:
+        outcome = outcome_of(review.decision, review.value, project)
+        review.outcome = outcome and outcome.model_dump(mode="json")
+    Review.objects.bulk_update(judged, ["outcome"])
 
 
 def _empty_the_log() -> None:

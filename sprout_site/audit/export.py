@@ -8,7 +8,6 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import F, Prefetch, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
 
 from assistant.decisions.responses import show_decision
 from assistant.models import Query
@@ -38,15 +37,12 @@ def export_lines(queries: QuerySet[Query], format: str) -> Iterator[str]:
 
 
 def in_order(
-    queries: QuerySet[Query], after: UUID | None, *, newest_first: bool = False, few: bool = False
+    queries: QuerySet[Query], after: UUID | None, *, newest_first: bool = False
 ) -> QuerySet[Query]:
-    """`queries` by time, from the one that follows `after`. An index serves it at any depth.
-
-    `few` hides that index, or SQLite would walk all of it to save itself a small sort.
-    """
+    """`queries` by time, from the one that follows `after`. An index serves it at any depth."""
     sign, beyond = ("-", "lt") if newest_first else ("", "gt")
-    made = F("decision__created_at")
-    queries = queries.alias(made=Coalesce(made, made) if few else made)
+    if "made" not in queries.query.annotations:  # A search has chosen how to read the time.
+        queries = queries.alias(made=F("decision__created_at"))
     if after:
         moment = Subquery(Decision.objects.filter(pk=after).values("created_at"))
         later = Q(**{f"made__{beyond}": moment}) | Q(**{f"pk__{beyond}": after})
@@ -83,6 +79,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "source": verdict.source,
         "judge": verdict.judge,
         "supersedes": verdict.supersedes_id,
+        "blind": verdict.blind,
         "correction": (text and text.correction) or None,
         "note": (text and text.note) or None,
     }

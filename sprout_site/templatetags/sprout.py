@@ -1,9 +1,11 @@
 """How the admin's templates show numbers, states and icons."""
 
+import re
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
+from django.http import QueryDict
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from calibration.models.guarantee import percent
@@ -28,6 +30,10 @@ _STATES = {
     "incorrect": ("Incorrect", "close", "bad"),
     "unsure": ("Unsure", "question_mark", "caution"),
     "disputed": ("Disputed", "compare_arrows", "caution"),
+    "reported": ("Reported", "report", "caution"),
+    "sent": ("Sent", "check", "good"),
+    "waiting": ("Waiting", "hourglass_top", "caution"),
+    "deactivated": ("Deactivated", "person_off", "plain"),
     "pending": ("Indexing", "hourglass_top", "caution"),
     "ready": ("Ready", "check", "good"),
     "failed": ("Failed", "error", "bad"),
@@ -71,6 +77,18 @@ def icon(name: str) -> SafeString:
 def badge(state: str) -> SafeString:
     word, symbol, tone = _STATES.get(state, (words(state), "circle", "plain"))
     return format_html('<span class="badge {}">{}{}</span>', tone, icon(symbol), word)
+
+
+@register.simple_tag
+def carried(posted: QueryDict) -> SafeString:
+    """A form's fields as hidden ones, to send it again. Never its token or a sign-in."""
+    fields = (
+        (name, value)
+        for name, values in posted.lists()
+        if not re.search("^csrfmiddlewaretoken$|^signin-|password", name)
+        for value in values
+    )
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', fields)
 
 
 @register.filter

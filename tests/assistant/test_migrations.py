@@ -4,7 +4,7 @@ from django.db import connection
 
 from assistant.models import Passage
 from tests.passages import places, store
-from tests.support import make_project
+from tests.support import Api, gate, make_project
 
 
 @pytest.mark.django_db(transaction=True)
@@ -17,3 +17,13 @@ def test_passages_stored_before_digests_are_found_after_the_upgrade():
     call_command("migrate", verbosity=0)
     assert list(Passage.objects.order_by("id").values_list("digest")) == digests
     assert places(project, "cat") == [("a", "cat"), ("a", "dog")]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_decisions_made_before_the_full_text_index_are_found_after_the_upgrade():
+    project = make_project("bot", kind="external")
+    [old] = gate(project, {"question": "Où est le café?", "confidence": 0.9, "tags": {"a": "b"}})
+    call_command("migrate", "assistant", "0003", verbosity=0)
+    call_command("migrate", verbosity=0)
+    found = Api(project, "auditor").get("decisions", text="CAFE", tag="a:b").json()["results"]
+    assert [decision["id"] for decision in found] == [str(old.pk)]

@@ -1,7 +1,9 @@
 """A project's members and API keys."""
 
 from django import forms
+from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
@@ -9,13 +11,37 @@ from calibration.access import create_key, revoke_key, set_member
 from calibration.models import Role
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
 from sprout_core.errors import InputError
-from sprout_site.admin.forms import cleaned
+from sprout_site.admin.forms import cleaned, refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit
 
 
 class MemberForm(forms.Form):
     username = forms.CharField(max_length=150)
     role = forms.ChoiceField(choices=[(r.value, r.label) for r in MEMBER_ROLES], required=False)
+    password = forms.CharField(
+        label="Their first password, if they have no login yet",
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+    def user(self, *, may_create: bool) -> User:
+        """The user of that name, made now if there is none and a password was given."""
+        name, password = self.cleaned_data["username"], self.cleaned_data["password"]
+        if user := User.objects.filter(username=name).first():
+            if password:
+                raise InputError(f"password: {name} has a login already, so leave this empty.")
+            return user
+        if not (may_create and password):
+            advice = (
+                "Give a password to add them" if may_create else "A superuser can add one"
+            )
+            raise InputError(f"username: There is no user “{name}”. {advice}.")
+        login = UserCreationForm({"username": name, "password1": password, "password2": password})
+        for field, causes in login.errors.items():
+            raise InputError(f"{field.rstrip('12')}: {causes[0]}")
+        made: User = login.save()
+        return made
 
 
 class KeyForm(forms.Form):
@@ -23,35 +49,46 @@ class KeyForm(forms.Form):
     role = forms.ChoiceField(choices=[(r.value, r.label) for r in KEY_ROLES], required=False)
 
 
-def page(visit: ProjectVisit, secret: str = "") -> HttpResponse:
+def page(visit: ProjectVisit, **sent: object) -> HttpResponse:
+    blank = {"member_form": MemberForm(auto_id="member_%s"), "key_form": KeyForm(auto_id="key_%s")}
     return visit.render(
         "access",
         "Members and keys",
+        status=200,
         members=visit.project.members.select_related("user").order_by("user__username"),
         keys=visit.project.keys.order_by("-id"),
-        member_form=MemberForm(auto_id="member_%s"),
-        key_form=KeyForm(auto_id="key_%s"),
-        secret=secret,
+        **blank | sent,
     )
 
 
 def member(visit: ProjectVisit) -> HttpResponse:
     """With no role, the member is removed."""
-    values = cleaned(MemberForm(visit.posted))
-    user, role = User.objects.filter(username=values["username"]).first(), values["role"]
-    if user is None:
-        raise InputError(f"There is no user {values['username']!r}. A superuser can add one.")
-    set_member(visit.project, user, role or None, actor=visit.actor)
-    visit.say(f"{user} now has the role {role}." if role else f"{user} is no longer a member.")
-    if user == visit.user and role != Role.AUDITOR:
-        return HttpResponseRedirect(reverse("admin:index"))
-    return visit.redirect("access")
+    form = MemberForm(visit.posted, auto_id="member_%s")
+    if form.is_valid():
+        with refusals_shown_on(form), transaction.atomic():
+            user, role = form.user(may_create=visit.user.is_superuser), form.cleaned_data["role"]
+            steps_down = user == visit.user and role != Role.AUDITOR and not user.is_superuser
+            if steps_down and not visit.confirmed:
+                return visit.render("step_down", "Give up your role?", role=role)
+            set_member(visit.project, user, role or None, actor=visit.actor)
+            now = f"now has the role {role}" if role else "is no longer a member"
+            visit.say(f"{user} {now}{'' if user.is_active else ', but is deactivated'}.")
+            if steps_down:
+                return HttpResponseRedirect(reverse("admin:index"))
+            return visit.redirect("access")
+    return page(visit, member_form=form)
 
 
 def add_key(visit: ProjectVisit) -> HttpResponse:
-    values = cleaned(KeyForm(visit.posted))
-    _, secret = create_key(visit.project, values["role"], name=values["name"], actor=visit.actor)
-    return page(visit, secret)  # No redirect: the secret would have to be stored on the way.
+    form = KeyForm(visit.posted, auto_id="key_%s")
+    if form.is_valid():
+        role, name = form.cleaned_data["role"], form.cleaned_data["name"]
+        try:
+            _, secret = create_key(visit.project, role, name=name, actor=visit.actor)
+            return page(visit, secret=secret)  # A redirect would have to store the secret.
+        except InputError as error:
+            form.add_error("name" if role else "role", str(error))
+    return page(visit, key_form=form)
 
 
 def revoke(visit: ProjectVisit) -> HttpResponse:

@@ -14,6 +14,7 @@ from assistant.kinds.settings import ProjectSettings, settings_of
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Project
 from calibration.settings import LoopSettings, PolicySettings
+from sprout_core.errors import InputError
 from sprout_site.admin.forms import reason_field, refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit, Visit, page_url
 from sprout_site.jobs.refits import request_refit
@@ -46,8 +47,8 @@ class ProjectForm(forms.Form):
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if Project.objects.filter(name=name).exists():
-            raise forms.ValidationError("There is a project of that name already.")
+        if twin := Project.objects.filter(name__iexact=name).first():
+            raise forms.ValidationError(f"There is a project of that name already: {twin}.")
         return name
 
 
@@ -88,8 +89,11 @@ def create(visit: Visit) -> HttpResponse:
         raise PermissionDenied
     form = ProjectForm(visit.posted)
     if form.is_valid():
-        with refusals_shown_on(form):
+        try:
             project = save_project(**form.cleaned_data, actor=visit.actor)
+        except InputError as error:
+            form.add_error("name", str(error))
+        else:
             visit.say(f"{project} is ready.")
             first = "documents" if kind_of(project).has_documents else "access"
             return HttpResponseRedirect(page_url(project, first))

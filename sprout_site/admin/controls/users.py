@@ -2,23 +2,43 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib.auth import admin
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.widgets import UnfoldAdminSelectWidget
+
+from calibration.access import set_member
+from calibration.models import Project, Role
+from calibration.models.projects import MEMBER_ROLES
+
+
+class NewUserForm(UserCreationForm):  # type: ignore[misc]
+    project = forms.ModelChoiceField(
+        Project.objects.all(),
+        required=False,
+        widget=UnfoldAdminSelectWidget,
+        empty_label="None yet",
+    )
+    role = forms.ChoiceField(
+        choices=[(role.value, role.label) for role in MEMBER_ROLES],
+        required=False,
+        widget=UnfoldAdminSelectWidget,
+    )
 
 
 class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
     form = UserChangeForm
-    add_form = UserCreationForm
+    add_form = NewUserForm
     change_password_form = AdminPasswordChangeForm
     list_display = ("username", "email", "projects", "state")
     list_filter = ()
     search_fields = ()
     sortable_by = ()
     actions = None
-    add_fieldsets = ((None, {"fields": ("username", "password1", "password2")}),)
+    add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "project", "role")}),)
     fieldsets = (
         (None, {"fields": ("username", "password", "first_name", "last_name", "email")}),
         ("Access", {"fields": ("is_active", "is_superuser")}),
@@ -26,6 +46,12 @@ class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("memberships__project")
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if project := form.cleaned_data.get("project"):
+            role, actor = form.cleaned_data["role"] or Role.ASKER, request.user.get_username()
+            set_member(project, obj, role, actor=f"user:{actor}")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return super().changelist_view(request, {"title": "Users"})

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -13,13 +14,14 @@ from assistant.kinds.settings import READER_BACKING
 from assistant.models import Query
 from calibration.models import Decision, Source
 from calibration.policy.pipeline import DISAGREEMENT, SAMPLE_AGREEMENT, STATED_CONFIDENCE
-from calibration.review.verdicts import record_verdict
+from calibration.review.verdicts import VerdictRequest, overturned_by, record_verdict
 from calibration.stats.calibrators import BASE
 from confessions.rewards import CASES
+from sprout_core.errors import InputError
 from sprout_site.admin.display.claims import pieces
 from sprout_site.admin.display.drafts import draft_html
 from sprout_site.admin.display.quotes import in_context, retrievals_of
-from sprout_site.admin.forms import VerdictForm
+from sprout_site.admin.forms import VerdictForm, refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit
 
 MEANINGS = {
@@ -54,11 +56,11 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
     queries = Query.objects.select_related(*related).defer("decision__policy__verdict_ids")
     query = get_object_or_404(queries, decision__project=visit.project, pk=pk)
     decision = query.decision
-    if visit.posted:
-        request = VerdictForm(visit.posted).request()
-        record_verdict(decision, request, source=Source.AUDITOR, judge=visit.actor)
-        visit.say("Your verdict is recorded, and stands over any reviewer's.")
-        return visit.redirect("decision", pk)
+    form = VerdictForm(visit.posted)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            _judge(visit, decision, form.request())
+            return visit.redirect("decision", pk)
 
     shown = show_decision(query, with_draft=True)
     assert isinstance(shown, AuditedDecision)
@@ -83,9 +85,25 @@ def page(visit: ProjectVisit, pk: UUID) -> HttpResponse:
         ),  # In a template, a tag named `items` would hide the rest.
         verdicts=verdicts,
         superseded={verdict.supersedes_id for verdict in verdicts},
-        form=VerdictForm(),
+        overturned=set(overturned_by(verdicts).values()),
+        form=form,
         classes=sorted(shown.probabilities or ()),
     )
+
+
+@transaction.atomic
+def _judge(visit: ProjectVisit, decision: Decision, request: VerdictRequest) -> None:
+    visit.project.lock()
+    last = decision.verdicts.filter(source=Source.AUDITOR).order_by("id").last()
+    rival = last if last and last.judge != visit.actor and last.value != request.verdict else None
+    name = rival.judge.removeprefix("user:") if rival else ""
+    if rival and not request.note:
+        raise InputError(
+            f"note: The auditor {name} judged this {rival.value}. Say why you overturn that."
+        )
+    record_verdict(decision, request, source=Source.AUDITOR, judge=visit.actor)
+    stands = f"overturns {name}'s. An alert says so" if rival else "stands over any reviewer's"
+    visit.say(f"Your verdict is recorded, and {stands}.")
 
 
 def _shares(decision: Decision) -> list[SignalPart]:

@@ -11,9 +11,9 @@ from assistant.claims.records import Claim
 from assistant.decisions.responses import queries_of, show_decision, show_for_review
 from assistant.kinds.settings import pipeline_of
 from assistant.models import Query
-from calibration.models import Decision, Source, Verdict
+from calibration.models import Decision, Source, Verdict, VerdictNote
 from calibration.review.queue import held_by, lease_next
-from calibration.review.verdicts import PEOPLE, record_verdict
+from calibration.review.verdicts import PEOPLE, VerdictRequest, record_verdict
 from sprout_core.errors import InputError
 from sprout_site.admin.display.claims import pieces
 from sprout_site.admin.display.drafts import draft_html
@@ -47,22 +47,41 @@ def undo(visit: ProjectVisit) -> HttpResponse:
 
 
 def judge(visit: ProjectVisit) -> HttpResponse:
-    request = VerdictForm(visit.posted).request()
+    form = VerdictForm(visit.posted)
+    request = form.request()
     try:
         decision_id, seen, undoing = _signer(visit).unsign_object(visit.posted.get("ticket", ""))
     except signing.BadSignature:
         raise InputError("That item was not served to you, so nothing was stored.") from None
     with transaction.atomic():
         visit.project.lock()
-        if _own_verdict(visit, decision_id) != seen:  # A second key press, or an old tab.
-            return visit.redirect("review")
-        if undoing and visit.request.session.get(_memory(visit)) != seen:
-            raise InputError(_CLOSED)
+        own = _own_verdict(visit, decision_id)
+        if own and own.pk != seen:  # A second key press, or another tab.
+            if _says_the_same(own, request):
+                return visit.redirect("review")
+            item = _item(visit, decision_id, undoing=True) | {"form": form}
+            return visit.render("review", "Review", undoing=own, clash=request, **item)
+        # Once Sprout's decision may have been seen, a change is kept but is no longer blind.
+        blind = not undoing or visit.request.session.get(_memory(visit)) == seen
+        if not blind and visit.request.session.get(_revealed(visit)) == seen:
+            raise InputError(_CLOSED + _typed(request))
         source = Source.AUDITOR if visit.is_auditor else Source.REVIEWER
         decision = Decision.objects.get(pk=decision_id)
-        verdict = record_verdict(decision, request, source=source, judge=visit.actor)
-    visit.request.session[_memory(visit)] = verdict.id
+        verdict = record_verdict(decision, request, source=source, judge=visit.actor, blind=blind)
+    if blind:
+        visit.request.session[_memory(visit)] = verdict.id
     return visit.redirect("review")
+
+
+def _says_the_same(stored: Verdict, request: VerdictRequest) -> bool:
+    text = getattr(stored, "text", None) or VerdictNote()
+    pairs = [(request.verdict, stored.value), (request.label, stored.label)]
+    pairs += [(request.correction, text.correction), (request.note, text.note)]
+    return all(not sent or sent == kept for sent, kept in pairs)
+
+
+def _typed(request: VerdictRequest) -> str:
+    return "".join(f" Not stored: “{text}”" for text in (request.correction, request.note) if text)
 
 
 def reveal(visit: ProjectVisit) -> HttpResponse:
@@ -70,7 +89,7 @@ def reveal(visit: ProjectVisit) -> HttpResponse:
     last = _last_verdict(visit)
     if last is None:
         raise InputError("Sprout's decision is shown once, for your last verdict.")
-    del visit.request.session[_memory(visit)]
+    visit.request.session[_revealed(visit)] = visit.request.session.pop(_memory(visit))
     query = queries_of(visit.project).get(pk=last.decision_id)
     shown = show_decision(query, with_draft=True)
     return visit.render(
@@ -88,7 +107,8 @@ def _item(visit: ProjectVisit, decision_id: Any, *, undoing: bool) -> dict[str, 
     query = Query.objects.get(pk=decision_id)
     item = show_for_review(query)
     # The ticket shows that this person was served the item, and what they had said of it by then.
-    ticket = [str(decision_id), _own_verdict(visit, decision_id), undoing]
+    own = _own_verdict(visit, decision_id)
+    ticket = [str(decision_id), own and own.pk, undoing]
     return {
         "item": item,
         "draft": draft_html(query, item.citations),
@@ -99,9 +119,9 @@ def _item(visit: ProjectVisit, decision_id: Any, *, undoing: bool) -> dict[str, 
     }
 
 
-def _own_verdict(visit: ProjectVisit, decision_id: Any) -> int | None:
+def _own_verdict(visit: ProjectVisit, decision_id: Any) -> Verdict | None:
     own = Verdict.objects.filter(decision_id=decision_id, judge=visit.actor, source__in=PEOPLE)
-    latest: int | None = own.order_by("id").values_list("id", flat=True).last()
+    latest: Verdict | None = own.order_by("id").last()
     return latest
 
 
@@ -114,6 +134,10 @@ def _last_verdict(visit: ProjectVisit) -> Verdict | None:
 
 def _memory(visit: ProjectVisit) -> str:
     return f"last_verdict:{visit.project.pk}"
+
+
+def _revealed(visit: ProjectVisit) -> str:
+    return f"revealed_verdict:{visit.project.pk}"
 
 
 def _signer(visit: ProjectVisit) -> signing.Signer:

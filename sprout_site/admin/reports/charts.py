@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from decimal import Decimal
 from itertools import pairwise
 
 from calibration.cards.records import Card, CardTable, Curve
@@ -86,7 +87,7 @@ def histogram(report: ReportDetail, card: Card) -> Chart:
     if report.headline.labels:
         urls = [labelled_url(report, **_within(*found)) for found in bins]
     else:
-        window = {"since": traffic.since.isoformat(), "until": traffic.until.isoformat()}
+        window = {"made_from": traffic.since.isoformat(), "made_before": traffic.until.isoformat()}
         live = {"origin": "live", "drafted": "true", **window}
         urls = [page_url(report.project, "history", **live, **_within(*found)) for found in bins]
     filled = figure_tables.filled_bins(card)
@@ -116,6 +117,7 @@ def histogram(report: ReportDetail, card: Card) -> Chart:
 def trend(report: ReportDetail) -> Chart:
     periods = report.trend if len(report.trend) > 1 else []
     names = [f"{place}: {period.until:%d %b}" for place, period in enumerate(periods, 1)]
+    table = project_tables.trend(report)
     error, answered, allowed = [], [], []
     for name, period in zip(names, periods, strict=True):
         wrong = period.error
@@ -132,7 +134,7 @@ def trend(report: ReportDetail) -> Chart:
             Series(name="Coverage", points=answered),
             Series(name="Error allowed", points=allowed, mark="dashes", tone="plain"),
         ],
-        table=project_tables.trend(report),
+        table=table if periods else table.model_copy(update={"rows": []}),
         empty="A trend needs 200 fair labels. Keep reviewing.",
     )
 
@@ -144,8 +146,10 @@ def volume(report: ReportDetail) -> Chart:
             report.project,
             "history",
             origin="live",
-            since=max(f"{day.day}T00:00:00+00:00", report.traffic.since.isoformat()),
-            until=min(f"{day.day + timedelta(1)}T00:00:00+00:00", report.traffic.until.isoformat()),
+            made_from=max(f"{day.day}T00:00:00+00:00", report.traffic.since.isoformat()),
+            made_before=min(
+                f"{day.day + timedelta(1)}T00:00:00+00:00", report.traffic.until.isoformat()
+            ),
         )
         for day in days
     ]
@@ -182,6 +186,7 @@ def volume(report: ReportDetail) -> Chart:
     )
 
 
-def _within(low: float, high: float) -> dict[str, float | None]:
-    """Only the last bin includes its upper edge."""
-    return {"min_confidence": low, "below": high if high < 1 else None}
+def _within(low: float, high: float) -> dict[str, Decimal | None]:
+    """In per cent, to the last digit. Only the last bin includes its upper edge."""
+    at_least, below = (Decimal(repr(edge)).scaleb(2) + 0 for edge in (low, high))
+    return {"at_least": at_least, "below": below if high < 1 else None}

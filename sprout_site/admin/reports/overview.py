@@ -6,12 +6,10 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
-from django.urls import reverse
 
 from assistant.kinds.registry import kind_of
 from assistant.models import Document
-from calibration.alerts.lifecycle import acknowledge
+from calibration.alerts.deliveries import undelivered
 from calibration.models import (
     Alert,
     Decision,
@@ -25,7 +23,7 @@ from calibration.models import (
 )
 from calibration.reports.schema import Rate, Traffic
 from sprout_site.admin.standing import next_step, standing_of
-from sprout_site.admin.visits import ProjectVisit, Visit, page_url, roles_of
+from sprout_site.admin.visits import READERS, Visit, page_url, roles_of
 
 COUNT_CAP = 1_000
 
@@ -41,7 +39,7 @@ class CappedCount(Subquery):
 
 def page(visit: Visit) -> HttpResponse:
     roles = roles_of(visit.user)
-    audited = [name for name, role in roles.items() if role == Role.AUDITOR]
+    audited = {name: role for name, role in roles.items() if role in READERS}
     if roles and not audited:
         name, role = next(iter(roles.items()))
         return HttpResponseRedirect(page_url(name, "try" if role == Role.ASKER else "review"))
@@ -49,28 +47,24 @@ def page(visit: Visit) -> HttpResponse:
 
 
 def notes(visit: Visit) -> HttpResponse:
-    if not visit.user.is_superuser and Role.AUDITOR not in roles_of(visit.user).values():
+    if not visit.user.is_superuser and not set(READERS) & set(roles_of(visit.user).values()):
         raise PermissionDenied
     return visit.render("notes", "Notes")
 
 
-def see_alert(visit: ProjectVisit, pk: int) -> HttpResponse:
-    acknowledge(get_object_or_404(Alert, project=visit.project, pk=pk), actor=visit.actor)
-    return HttpResponseRedirect(reverse("admin:index"))
-
-
-def _cards(names: list[str]) -> list[dict[str, Any]]:
+def _cards(roles: dict[str, str]) -> list[dict[str, Any]]:
     """Four queries, however many projects and decisions there are."""
     own = {"project": OuterRef("pk")}
     verdicts = Verdict.objects.filter(**own).order_by("-id")
     projects = list(
-        Project.objects.filter(name__in=names).annotate(
+        Project.objects.filter(name__in=roles).annotate(
             policy_id=Subquery(Policy.objects.filter(**own).order_by("-version").values("pk")[:1]),
             report_id=Subquery(Report.objects.filter(**own).order_by("-id").values("pk")[:1]),
             judged_at=Subquery(verdicts.values("created_at")[:1]),
             judged_by=Subquery(verdicts.values("source")[:1]),
             backlog=CappedCount(Review.objects.filter(**own, open=True)),
             disputes=CappedCount(Review.objects.filter(**own, disputed=True)),
+            undelivered=Exists(undelivered().filter(alert__project=OuterRef("pk"))),
             has_decisions=Exists(Decision.objects.filter(**own)),
             has_documents=Exists(Document.objects.filter(**own, status=Document.Status.READY)),
         )
@@ -100,6 +94,12 @@ def _cards(names: list[str]) -> list[dict[str, Any]]:
         )
         report = reports.get(project.report_id)
         cards.append(
-            {"standing": standing, "step": step, "report": report, "alerts": alerts[project.pk]}
+            {
+                "standing": standing,
+                "step": step,
+                "report": report,
+                "alerts": alerts[project.pk],
+                "is_auditor": roles[project.name] == Role.AUDITOR,
+            }
         )
     return cards

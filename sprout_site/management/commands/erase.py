@@ -4,8 +4,9 @@ from django.core.management.base import CommandParser
 
 from calibration.command import ACTOR, SproutCommand, find_project
 from sprout_core.strings import clean
+from sprout_core.text.wording import counted
 from sprout_core.validation import parse
-from sprout_site.audit.erasure import ErasureRequest, erase_subject
+from sprout_site.audit.erasure import ErasureRequest, erase_subject, subjects_like
 
 
 class Command(SproutCommand):
@@ -17,5 +18,8 @@ class Command(SproutCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         request = parse(ErasureRequest, {"subject": clean(options["subject"])})
-        erased = erase_subject(find_project(options["name"]), request, actor=ACTOR)
+        project = find_project(options["name"])
+        erased = erase_subject(project, request, actor=ACTOR)
         self.emit(erased, [erased.sentence()])
+        for subject, count in subjects_like(project, request.subject).items():
+            self.tell(f"Not erased: {counted(count, 'decision')} of the subject {subject!r}.")

@@ -73,6 +73,15 @@ if (document.querySelector("[data-busy]")) {
   setTimeout(refresh, POLL_MS, announcer);
 }
 
+// A refused form comes back at the top of the page, which may be far from what is wrong with it.
+const fault = document.querySelector("form [role=alert]");
+if (fault) {
+  window.addEventListener("load", () => {
+    fault.scrollIntoView({ block: "center" });
+    fault.closest(".field")?.querySelector("input, select, textarea").focus({ preventScroll: true });
+  });
+}
+
 drawCharts();
 if (document.getElementById("composer")) converse(document.getElementById("composer"));
 if (document.getElementById("explorer")) explore(document.getElementById("explorer"));

@@ -2,12 +2,15 @@ import base64
 import hashlib
 import hmac
 import json
+import socket
 import threading
 from datetime import timedelta
+from email import message_from_bytes
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import time_machine
+from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from calibration.alerts import channels, deliveries
@@ -155,3 +158,62 @@ def test_workers_at_once_send_each_delivery_once(mailoutbox):
 def test_a_bad_setting_is_refused_by_name(external, setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         configure(external, **setting)
+
+
+@pytest.fixture
+def mail_server(settings):
+    """A real SMTP server on loopback, which knows every mailbox but `gone`."""
+
+    class Handler:
+        async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+            envelope.rcpt_tos.append(address)
+            return "550 No such mailbox" if address.startswith("gone@") else "250 OK"
+
+        async def handle_DATA(self, server, session, envelope):  # noqa: N802
+            received.append(message_from_bytes(envelope.content))
+            return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    received, controller = [], Controller(Handler(), hostname="127.0.0.1", port=port)
+    controller.start()
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", port, False
+    yield received
+    controller.stop()
+
+
+def test_a_test_goes_to_every_address_and_the_admin_shows_what_became_of_it(
+    external, receiver, mail_server, admin_client
+):
+    addresses = ["ann@example.com", "gone@example.com"]
+    configure(external, alert_emails=addresses, alert_webhook=receiver.url)
+    admin_client.post("/admin/projects/bot/alerts/test/")
+    deliver_due()
+
+    assert [(mail["To"], mail["Subject"]) for mail in mail_server] == [
+        ("ann@example.com", "[Sprout] bot: A test")
+    ]
+    assert len(receiver.received) == 1
+    page = admin_client.get("/admin/projects/bot/alerts/").text
+    assert "Failed</span> To gone@example.com: The mail server refused the address." in page
+    assert ("Sent</span> To the webhook" in page, receiver.url in page) == (True, False)
+
+
+def test_the_overview_says_that_an_alert_could_not_be_sent(external, receiver, admin_client):
+    receiver.statuses = [500]
+    alert(external, alert_webhook=receiver.url)
+    deliver_due()
+    assert "An alert could not be sent" in admin_client.get("/admin/").text
+    deliver_after(minutes=2)
+    assert "An alert could not be sent" not in admin_client.get("/admin/").text
+
+
+def test_slack_gets_the_latest_message_as_text_that_mentions_nobody(external, receiver):
+    alert(external, alert_webhook=receiver.url)
+    raise_alert(external, AlertKind.BACKLOG, "Where team is <!channel> & co.")
+    deliver_due()
+    [(_, _, body)] = receiver.received
+    assert json.loads(body)["text"] == (
+        "[Sprout] bot: Reviews are piling up. Where team is &lt;!channel&gt; &amp; co."
+    )

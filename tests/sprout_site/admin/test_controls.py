@@ -74,7 +74,7 @@ def test_saving_changes_only_what_was_edited(documents, person):
 
 def test_a_bad_setting_is_named_and_nothing_is_saved(external, auditor):
     page = auditor.post("settings", **settings_form(auditor) | {"max_error": "7", "strict": "on"})
-    assert "max_error: Input should be less than 1" in page.text
+    assert page.context["form"].errors == {"max_error": ["Input should be less than 1."]}
     assert Project.objects.get().settings == {}
 
 
@@ -100,7 +100,7 @@ def test_a_superuser_creates_a_project_once(external, person):
     client = person(external, "superuser").client
     made = client.post("/admin/new-project/", {"name": "faq", "kind": "documents"})
     assert made.url == "/admin/projects/faq/documents/"
-    for name, cause in [("faq", "of that name already"), ("a b", "cannot name a project")]:
+    for name, cause in [("FAQ", "of that name already"), ("a b", "cannot name a project")]:
         assert cause in client.post("/admin/new-project/", {"name": name, "kind": "external"}).text
 
 
@@ -162,3 +162,36 @@ def test_a_classifiers_item_is_reviewed_with_its_true_class_and_reported(person)
         "dog": [1, 0],
     }
     assert auditor.post("try", text="Meow").context["form"].non_field_errors()  # No baseline yet.
+
+
+def test_a_superuser_adds_a_user_with_their_role_in_one_step(external, auditor, person):
+    root, secret = person(external, "superuser"), "a long passphrase"
+    new = {"username": "kim", "role": "observer"}
+    assert "no user" in auditor.post("member", **new, password=secret).text
+    assert root.post("member", **new, password="1").context["member_form"].errors.keys() == {
+        "password"
+    }
+    root.post("member", **new, password=secret)
+    form = {"password1": secret, "password2": secret, "project": external.pk, "role": "reviewer"}
+    root.client.post("/admin/auth/user/add/", form | {"username": "lee"})
+
+    assert Client().login(username="kim", password=secret)
+    assert dict(external.members.values_list("user__username", "role")) == {
+        "auditor": "auditor",
+        "kim": "observer",
+        "lee": "reviewer",
+    }
+
+
+def test_demoting_yourself_asks_first(external, auditor):
+    assert "Stay an auditor" in auditor.post("member", username="auditor", role="asker").text
+    assert external.members.get().role == "auditor"
+    auditor.post("member", username="auditor", role="asker", confirmed="")
+    assert external.members.get().role == "asker"
+
+
+def test_a_deactivated_member_is_shown_as_such(auditor, reviewer):
+    assert "Deactivated" not in auditor.get("access").text
+    reviewer.user.is_active = False
+    reviewer.user.save()
+    assert "Deactivated" in auditor.get("access").text

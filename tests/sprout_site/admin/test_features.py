@@ -84,6 +84,29 @@ def test_an_uploaded_file_gives_a_card_or_its_cause(admin_client):
 
 def test_an_auditor_erases_a_subject(admin_client, external):
     [decision] = gate(external, {"confidence": 0.9, "question": "Am I ill?", "subject": "pat"})
-    admin_client.post(page_url("bot", "erase"), {"subject": "pat"})
+    admin_client.post(page_url("bot", "erase"), {"subject": "pat", "confirmed": ""})
     assert Query.objects.get().question == ""
     assert "was erased" in admin_client.get(page_url("bot", "decision", decision.pk)).text
+
+
+def test_erasing_shows_the_count_and_near_matches_first(external, auditor):
+    subjects = ["pat", "pat", "Pat ", "user:pat", "patrick"]
+    gate(external, *({"confidence": 0.9, "subject": subject} for subject in subjects))
+    page = auditor.post("erase", subject="PAT ")
+    assert page.context["found"] == {"pat": 2, "Pat ": 1, "user:pat": 1}
+    assert "No decision has exactly" in page.text
+    assert "Nothing was erased" in auditor.post("erase", subject="PAT ", confirmed="").text
+    assert not Query.objects.filter(salt="").exists()
+
+
+def test_an_erased_decision_says_by_whom_and_keeps_its_case(external, auditor):
+    item = {"confidence": 0.9, "subject": "pat", "trace": "Since 6 * 7 = 42, the answer is 42."}
+    [decision] = gate(external, item)
+    judge(decision, "correct")
+    before = auditor.get("decision", decision.pk).context["shown"].outcome
+    auditor.post("erase", subject="pat", confirmed="")
+
+    page = auditor.get("decision", decision.pk)
+    assert (before.case, page.context["shown"].outcome) == (1, before)
+    assert (", by auditor." in page.text, 'name="verdict"' in page.text) == (True, False)
+    assert "<em>Erased</em>" in auditor.get("history").text

@@ -1,6 +1,8 @@
 import math
+from datetime import UTC, datetime
 
 import pytest
+import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -34,18 +36,18 @@ def test_search_and_filters_combine_and_empty_fields_are_ignored(external, audit
 @pytest.mark.parametrize(
     ("params", "cause"),
     [
-        ({"action": "maybe"}, "action: Select a valid choice"),
+        ({"action": "maybe"}, "Select a valid choice"),
         ({"colour": "red"}, "is no filter"),
-        ({"before": "x"}, "before: expected the id"),
+        ({"before": "x"}, "names no decision"),
         ({"report": "9" * 40}, "has no Report"),
         ({"report": "1.5"}, "has no Report"),
-        ({"since": "soon"}, "since: Enter a valid date"),
+        ({"since": "soon"}, "Enter a valid date"),
     ],
 )
 def test_a_bad_filter_is_named_and_matches_nothing(external, auditor, params, cause):
     gate(external, 0.9)
     page = auditor.get("history", **params)
-    assert (page.status_code, ids(page)) == (400, [])
+    assert (page.status_code, page.context.get("rows", [])) == (400, [])
     assert cause in page.text
 
 
@@ -99,3 +101,42 @@ def test_the_number_of_queries_does_not_grow_with_the_data(external, person):
         return counts
 
     assert grow_and_count("one") == grow_and_count("two")
+
+
+@pytest.mark.parametrize("few", [5_000, 0], ids=["by the index", "row by row"])
+def test_search_ignores_case_accents_apostrophes_and_order(external, auditor, monkeypatch, few):
+    monkeypatch.setattr("assistant.decisions.filters.FEW", few)
+    asked = ["Où est L’ÉCOLE?", "I don't know Straße", "Сколько ДНЕЙ?", "年假有多少天", "$5 or 5%"]
+    made = gate(external, *({"question": question, "confidence": 0.9} for question in asked))
+    gate(make_project("other", kind="external"), {"question": asked[0], "confidence": 0.9})
+    searches = {
+        "l'ecole ou": [0],
+        "STRASSE donʼt": [1],
+        "kno": [1],
+        "now": [],
+        "дней": [2],
+        "年假": [3],
+        "$": [4],
+        "ecole strasse": [],
+        '" OR * \\': [],
+        "?": [2, 0],
+        str(made[2].pk).upper(): [2],
+    }
+    for text, places in searches.items():
+        assert ids(auditor.get("history", text=text)) == [made[at].pk for at in places], text
+
+
+def test_an_erased_decision_is_found_by_its_tag_and_not_by_its_words(external, auditor):
+    item = {"question": "Zebra?", "confidence": 0.9, "subject": "pat", "tags": {"team": "a:b"}}
+    [decision] = gate(external, item)
+    auditor.post("erase", subject="pat", confirmed="")
+    assert ids(auditor.get("history", text="zebra")) == []
+    assert ids(auditor.get("history", tag="team:a:b")) == [decision.pk]
+
+
+def test_filters_take_the_percentage_shown_and_include_their_last_day(external, auditor):
+    with time_machine.travel(datetime(2026, 3, 5, 23, 59, 59, tzinfo=UTC), tick=False):
+        late, _ = gate(external, 0.82304, 0.824)
+    assert ids(auditor.get("history", min_confidence="82.3", max_confidence="82.3")) == [late.pk]
+    assert len(ids(auditor.get("history", since="2026-03-05", until="2026-03-05"))) == 2
+    assert ids(auditor.get("history", until="2026-03-04")) == []

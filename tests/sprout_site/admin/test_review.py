@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from calibration.models import Review, Verdict
-from tests.support import at_once, configure, gate, judge, lease, make_project
+from calibration.models import Alert, Review, Source, Verdict
+from tests.support import Api, at_once, configure, gate, judge, lease, make_project
 
 
 def answer(reviewer, page, verdict, **fields):
@@ -137,3 +137,65 @@ def test_an_auditor_finds_a_dispute_and_settles_it(external, auditor):
 
 def test_an_empty_queue_says_how_to_fill_it(documents, person):
     assert "sprout ask handbook --file" in person(documents, "reviewer").get("review").text
+
+
+def test_a_different_verdict_from_a_second_tab_is_kept_until_it_is_confirmed(external, reviewer):
+    gate(external, 0.9)
+    tab = reviewer.get("review")
+    answer(reviewer, tab, "correct")
+    asked = answer(reviewer, tab, "incorrect", correction="41")
+    assert ('value="41"' in asked.text, "is not stored yet" in asked.text) == (True, True)
+    answer(reviewer, asked, "incorrect", correction="41")
+    stands = Review.objects.get().verdict
+    assert (stands.value, stands.text.correction, stands.blind) == ("incorrect", "41", True)
+
+
+def test_a_report_on_a_judged_answer_is_queued_and_listed(external, auditor):
+    configure(external, double_review_share=0)
+    reported, _ = gate(external, 0.9, 0.9)
+    while decision := lease(external):
+        judge(decision, "correct")
+    judge(reported, "incorrect", by="pat", source=Source.FEEDBACK)
+
+    assert [row.pk for row in auditor.get("history", reported="true").context["rows"]] == [
+        reported.pk
+    ]
+    assert Review.objects.get(pk=reported.pk).value == "correct"  # A report is no label.
+    assert lease(external) == reported
+    judge(reported, "incorrect")
+    assert lease(external) is None
+
+
+def test_a_dispute_with_no_draft_is_exported_as_one_and_can_be_settled(handbook, person):
+    decision = handbook.answer(draft=None, no_draft="no_answer_found", citations=[], evidence={})
+    judge(decision, "correct", by="ann")
+    judge(decision, "incorrect", by="bo")
+    auditor = person(handbook, "auditor")
+    assert b'"verdict": "disputed"' in auditor.get("export", "jsonl").getvalue()
+    assert 'name="verdict" value="correct"' in auditor.get("decision", decision.pk).text
+    auditor.post("decision", decision.pk, verdict="correct")
+    assert not Review.objects.get().disputed
+
+
+def test_overturning_an_auditor_takes_a_reason_and_raises_an_alert(external, auditor):
+    [decision] = gate(external, 0.9)
+    judge(decision, "correct", by="user:ann", source=Source.AUDITOR)
+    refused = auditor.post("decision", decision.pk, verdict="incorrect", correction="41")
+    assert refused.context["form"].errors["note"][0].startswith("The auditor ann judged this")
+    assert ('value="41"' in refused.text, Verdict.objects.count()) == (True, 1)
+
+    page = auditor.post("decision", decision.pk, verdict="incorrect", note="It is 41.")
+    assert "overturned by another auditor" in page.text
+    assert "correct by user:ann was changed to incorrect" in Alert.objects.get().message
+    auditor.post("acknowledge", Alert.objects.get().pk)
+    assert Alert.objects.get().cleared_at
+
+
+def test_a_verdict_on_an_item_that_was_never_leased_is_marked(external, auditor):
+    [decision] = gate(external, 0.9)
+    sent = Api(external, "reviewer").post(
+        f"decisions/{decision.pk}/verdicts", {"verdict": "correct"}
+    )
+    assert sent.json()["blind"] is False
+    assert "Not blind" in auditor.get("decision", decision.pk).text
+    assert b'"blind": false' in auditor.get("export", "jsonl").getvalue()

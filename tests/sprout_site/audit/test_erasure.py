@@ -17,7 +17,7 @@ from sprout_site.jobs.nightly import latest_night, run_night
 from sprout_site.jobs.reports import make_report, show_report
 from tests.support import Api, configure, gate, judge, lease, make_project, submit
 
-SECRET = "zq-private"
+SECRET = "zqprivate"
 THEIRS = {
     "subject": f"{SECRET}-id",
     "external_id": f"{SECRET}-1",
@@ -43,7 +43,7 @@ def test_a_persons_text_goes_from_everywhere_and_the_chain_holds(external, run):
     theirs, other = gate(external, THEIRS, {"question": "Kept?", "confidence": 0.9, "subject": "b"})
     judge(theirs, "incorrect", note=SECRET, correction=SECRET)
     report = make_report(external)
-    assert tables_with(SECRET) == {"Query", "Confession", "Reasoning", "VerdictNote"}
+    assert tables_with(SECRET) == {"Query", "QueryTerms", "Confession", "Reasoning", "VerdictNote"}
     assert SECRET in show_report(report).model_dump_json()
 
     assert erase(run)["decisions"] == 1

@@ -1,0 +1,58 @@
+"""Keeping what someone sent when their sign-in had ended, or was renewed in another tab.
+
+The input travels in the page that asks them to go on, so the server stores none of it meanwhile.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.admin import AdminSite
+from django.contrib.auth import login
+from django.contrib.auth.forms import AuthenticationForm
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+View = Callable[..., HttpResponseBase]
+_PREFIX = "signin"
+
+
+def keeping_input(site: AdminSite, view: View) -> View:
+    """`view`, which signs in the sender of a project's form if need be, and then takes the form."""
+
+    @wraps(view)
+    def resumed(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if _can_keep(request):
+            tried = f"{_PREFIX}-username" in request.POST
+            form = AuthenticationForm(request, request.POST if tried else None, prefix=_PREFIX)
+            if not site.has_permission(request):
+                if not form.is_valid():
+                    return _interrupted(request, form=form, kept=True)
+                login(request, form.get_user())
+        return view(request, *args, **kwargs)
+
+    return resumed
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """A form from another site is never offered for sending again."""
+    kept = _can_keep(request) and (
+        request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}"
+    )
+    form = None if request.user.is_active else AuthenticationForm(request, prefix=_PREFIX)
+    return _interrupted(request, form=form, kept=kept)
+
+
+def _can_keep(request: HttpRequest) -> bool:
+    match = request.resolver_match
+    in_a_project = match is not None and match.namespace == "admin" and "name" in match.kwargs
+    return request.method == "POST" and in_a_project and not request.FILES
+
+
+@never_cache
+def _interrupted(request: HttpRequest, **context: Any) -> HttpResponse:
+    from sprout_site.admin.site import site  # It imports this module.
+
+    context |= {**site.each_context(request), "title": "Not saved yet"}
+    return render(request, "sprout/interrupted.html", context, status=403)
