@@ -33,9 +33,7 @@ class MemberForm(forms.Form):
                 raise InputError(f"password: {name} has a login already, so leave this empty.")
             return user
         if not (may_create and password):
-            advice = (
-                "Give a password to add them" if may_create else "A superuser can add one"
-            )
+            advice = "Give a password to add them" if may_create else "A superuser can add one"
             raise InputError(f"username: There is no user “{name}”. {advice}.")
         login = UserCreationForm({"username": name, "password1": password, "password2": password})
         for field, causes in login.errors.items():

@@ -214,7 +214,7 @@ def test_if_the_record_cannot_be_written_no_answer_goes_out(external, monkeypatc
     def fail(*arguments):
         raise OperationalError("disk full")
 
-    monkeypatch.setattr("calibration.policy.decisions.insert", fail)  # The last write of all.
+    monkeypatch.setattr("assistant.decisions.recording.index_queries", fail)  # The last write.
     detail(Api(external).post("gate", ITEM), 503)
     assert (Decision.objects.count(), Query.objects.count()) == (0, 0)
 

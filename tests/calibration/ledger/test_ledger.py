@@ -95,6 +95,7 @@ def test_an_altered_record_is_named(external, decisions, statement, problem):
 
 def test_removed_text_and_removed_records_are_named(external, decisions):
     gone = decisions[1]
+    tamper("DELETE FROM assistant_queryterms WHERE query_id = %s", gone.id.hex)
     for table in ("assistant_query", "confessions_confession", "confessions_reasoning"):
         tamper(f"DELETE FROM {table} WHERE decision_id = %s", gone.id.hex)
     assert "no erasure" in verify_ledger(external).fault.message

@@ -118,7 +118,7 @@ def test_search_ignores_case_accents_apostrophes_and_order(external, auditor, mo
         "年假": [3],
         "$": [4],
         "ecole strasse": [],
-        '" OR * \\': [],
+        '" OR * \\': [4],  # Only "or" is a word, and no operator.
         "?": [2, 0],
         str(made[2].pk).upper(): [2],
     }

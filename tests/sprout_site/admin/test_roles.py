@@ -1,40 +1,124 @@
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import NamedTuple
+
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from selectolax.lexbor import LexborHTMLParser
 
-from assistant.models import Query
-from calibration.models import Alert, Change, Policy, Project, RefitRequest, Verdict
+from assistant.models import Document
+from calibration.access import create_key
+from calibration.alerts.lifecycle import raise_alert
+from calibration.models import Alert, ApiKey, Change, Member, Policy, RefitRequest, Verdict
 from sprout_site.admin.site import ROUTES
 from sprout_site.jobs.reports import make_report
-from tests.support import gate, make_project
+from tests.support import configure, gate, make_project, refit_now
 
-# Written out, so that a new page fails here until someone has decided who may open it.
-ASKER = {"try", "answer", "feedback", "answer_source", "earlier"}
-REVIEWER = {"review", "review_verdict", "review_undo", "review_reveal", "review_source"}
-AUDITOR = {
-    *("report", "reports", "past_report", "download_report", "curve", "acknowledge", "history"),
-    *("export", "decision", "documents", "upload", "remove", "policies", "refit", "pin"),
-    *("roll_back", "pause", "settings", "access", "member", "add_key", "revoke_key"),
-    *("card", "erase", "document", "decision_source"),
+DATA = {"reason": "why", "paused": "true", "confirmed": ""}
+QUOTE = "Staff get 25 days of leave."
+
+
+class Use(NamedTuple):
+    """One use of a page: what it must then show, or what must hold after sending `data`."""
+
+    shows: str = ""
+    data: dict | None = None
+    effect: Callable = lambda world: True
+
+
+def sent(effect, **data):
+    return Use(data=DATA | data, effect=effect)
+
+
+def file(name, content):
+    return lambda: SimpleUploadedFile(name, content)
+
+
+# Written out, in the order of use, so that a new page fails until someone decides who may use it.
+ASKER = {
+    "try": Use("What would you like to know?"),
+    "answer": Use("How much leave?"),
+    "answer_source": Use(QUOTE),
+    "earlier": Use("How much leave?"),
+    "feedback": sent(lambda world: Verdict.objects.filter(source="feedback", judge=world.actor)),
 }
+REVIEWER = {
+    "review": Use("Does the draft answer"),
+    "review_source": Use(QUOTE),
+    "review_verdict": sent(lambda world: Verdict.objects.filter(value="unsure"), verdict="unsure"),
+    "review_undo": Use("That stands until you give another verdict"),
+    "review_reveal": Use("Keep reviewing", {}),
+}
+OBSERVER = {
+    "report": Use("Reliability diagram"),
+    "reports": Use("Status then"),
+    "past_report": Use("Reliability diagram"),
+    "download_report": Use("drawn"),
+    "curve": Use("In force now"),
+    "alerts": Use("Too many wait."),
+    "history": Use("How much leave?"),
+    "export": Use("How much leave?"),
+    "decision": Use("Why this confidence"),
+    "decision_source": Use(QUOTE),
+    "documents": Use("leave.md"),
+    "document": Use(QUOTE),
+    "policies": Use("The project was created"),
+    "settings": Use("ann@example.com"),
+    "access": Use("old-key"),
+}
+AUDITOR = {
+    "acknowledge": sent(lambda world: Alert.objects.filter(acknowledged_by=world.actor)),
+    "test_alert": sent(lambda world: Alert.objects.filter(kind="test")),
+    "card": Use("drawn", {"file": file("log.csv", b"confidence,correct\n0.9,1\n")}),
+    "upload": sent(lambda world: Document.objects.filter(name="b.md"), files=file("b.md", b"B.")),
+    "remove": sent(lambda world: Document.objects.filter(name="leave.md", status="retired")),
+    "refit": sent(lambda world: RefitRequest.objects.filter(actor=world.actor)),
+    "roll_back": sent(lambda world: Change.objects.filter(after={"pinned_fit": 2})),
+    "pin": sent(lambda world: Change.objects.filter(after={"pinned_fit": 1}), fit=1),
+    "pause": sent(lambda world: Change.objects.filter(after={"paused": True})),
+    "member": sent(
+        lambda world: Member.objects.filter(user=world.kim), username="kim", role="asker"
+    ),
+    "add_key": sent(lambda world: ApiKey.objects.filter(name="new"), name="new", role="app"),
+    "revoke_key": sent(lambda world: ApiKey.objects.exclude(revoked_at=None), name="old-key"),
+    "erase": sent(lambda world: world.project.review_set.filter(erased=True)),
+}
+USES = ASKER | REVIEWER | OBSERVER | AUDITOR
 SUPERUSER_PAGES = ["/admin/new-project/", "/admin/auth/user/", "/admin/auth/user/add/"]
-DATA = {"reason": "why", "paused": "true", "verdict": "correct", "name": "k", "role": "auditor"}
 
 
-def addresses(project, subject=""):
-    """Each route's address, filled with real objects of the project."""
+def furnished(project, actor):
+    """The project with one of everything, and each route's address."""
+    configure(project, alert_emails=["ann@example.com"])
+    refit_now(project)
+    create_key(project, "app", name="old-key", actor="test")
     ids = {
         "reports/": make_report(project).pk,
-        "alerts/": Alert.objects.create(project=project, kind="ece", about=subject).pk,
+        "alerts/": raise_alert(project, "backlog", "Too many wait.").pk,
         "documents/": project.documents.get().pk,
     }
-    decision = project.answer(subject=subject)
+    decision, urls = project.answer(subject=actor), {}
     for route in ROUTES:
         pk = ids.get(route.path.partition("<")[0])
         path = route.path.replace("<int:pk>", str(pk)).replace("<uuid:pk>", str(decision.pk))
-        path = path.replace("<int:number>", "1")
-        yield route, f"/admin/projects/{project}/{path.replace('<slug:format>', 'csv')}"
+        path = path.replace("<int:number>", "1").replace("<slug:format>", "csv")
+        urls[route.name] = f"/admin/projects/{project}/{path}"
+    kim = User.objects.create_user("kim")
+    return SimpleNamespace(project=project, actor=actor, kim=kim, urls=urls, ticket="")
+
+
+def send(client, world, name):
+    data = {"ticket": world.ticket, "subject": world.actor, **(USES[name].data or DATA)}
+    data = {field: value() if callable(value) else value for field, value in data.items()}
+    return client.post(world.urls[name], data)
+
+
+def stored():
+    ours = (model for model in apps.get_models() if model._meta.app_label != "sessions")
+    return [list(model.objects.values_list()) for model in ours]
 
 
 def writes():
@@ -42,7 +126,7 @@ def writes():
 
 
 def test_every_page_is_accounted_for():
-    assert {route.name for route in ROUTES} == ASKER | REVIEWER | AUDITOR
+    assert {route.name for route in ROUTES} == set(USES)
 
 
 @pytest.mark.parametrize(
@@ -50,90 +134,61 @@ def test_every_page_is_accounted_for():
     [
         ("asker", ASKER),
         ("reviewer", REVIEWER),
-        ("auditor", ASKER | REVIEWER | AUDITOR),
-        ("superuser", ASKER | REVIEWER | AUDITOR),
+        ("observer", OBSERVER),
+        ("auditor", USES),
+        ("superuser", USES),
     ],
 )
-def test_a_role_opens_its_pages_and_no_others(handbook, person, monkeypatch, role, allowed):
+def test_a_role_uses_its_pages_and_no_others(handbook, person, monkeypatch, role, allowed):
     monkeypatch.setattr("sprout_site.admin.reports.report.report_html", lambda report: "drawn")
-    client = person(handbook, role).client
-    for route, url in list(addresses(handbook, f"user:{role}")):
-        before = writes()
-        if route.name not in allowed:
-            assert client.post(url, DATA).status_code == 403, route.name
-            assert client.get(url).status_code == 403, route.name
-            assert writes() == before
-        elif not route.action_of:  # With no verdict to undo, that page leads back to the queue.
-            expected = 302 if route.name == "review_undo" else 200
-            assert client.get(url).status_code == expected, route.name
+    monkeypatch.setattr("calibration.cards.render.files._draw", lambda card: {})
+    monkeypatch.setattr("calibration.cards.render.files.render_page", lambda *card: "drawn")
+    client, world = person(handbook, role).client, furnished(handbook, f"user:{role}")
+
+    before = stored()
+    for name, url in world.urls.items():
+        if name not in allowed:
+            assert client.get(url).status_code == 403, name
+        if name not in allowed or role == "observer":
+            assert send(client, world, name).status_code == 403, name
+    assert stored() == before
+
+    for name, use in allowed.items():
+        assert use.shows or not use.effect(world), name
+        page = client.get(world.urls[name]) if use.data is None else send(client, world, name)
+        assert use.effect(world), name
+        if use.shows:
+            assert (page.status_code, use.shows in page.getvalue().decode()) == (200, True), name
+        if name == "review":
+            world.ticket = page.context["ticket"]
 
 
-@pytest.mark.parametrize("role", ["asker", "reviewer", "auditor", "superuser"])
-def test_each_action_of_a_role_has_its_effect(handbook, person, monkeypatch, role):
-    monkeypatch.setattr(
-        "assistant.cards.make_card",
-        lambda path, out: (out.mkdir(), (out / "report.html").write_text(path.read_text())),
-    )
-    user, decision = person(handbook, role), handbook.answer(subject=f"user:{role}")
-    allowed = {"asker": ASKER, "reviewer": REVIEWER}.get(role, ASKER | REVIEWER | AUDITOR)
-    tried = set()
-
-    def act(name, /, *args, **data):
-        tried.add(name)
-        return user.post(name, *args, reason="why", **data)
-
-    if "review" in allowed:
-        act("review_verdict", ticket=user.get("review").context["ticket"], verdict="correct")
-        assert Verdict.objects.get().value == "correct"
-        assert act("review_reveal").context["shown"].id == decision.id
-    if "feedback" in allowed:
-        act("feedback", decision.id)
-        assert Verdict.objects.get(source="feedback").value == "incorrect"
-    if "settings" in allowed:
-        alert = Alert.objects.create(project=handbook, kind="ece")
-        act("acknowledge", alert.pk)
-        assert Alert.objects.get().acknowledged_by == f"user:{role}"
-        assert act("card", file=SimpleUploadedFile("log.csv", b"a card")).text == "a card"
-        act("remove", handbook.documents.get().pk)
-        assert handbook.documents.get().status == "retired"
-        act("upload", files=SimpleUploadedFile("new.txt", b"Hello."))
-        assert handbook.documents.get(name="new.txt").status == "pending"
-        act("refit")
-        assert RefitRequest.objects.get().actor == f"user:{role}"
-        act("roll_back")
-        assert Project.objects.get().pinned_fit.number == 1
-        act("pin", fit=2)
-        assert Project.objects.get().pinned_fit.number == 2
-        act("pause", paused="true")
-        assert Project.objects.get().loop.paused
-        act("erase", subject=f"user:{role}")
-        assert not Query.objects.exclude(question="").exists()
-        act("member", username=User.objects.create_user("kim").username, role="asker")
-        assert handbook.members.get(user__username="kim").role == "asker"
-        act("add_key", name="k", role="app")
-        assert handbook.keys.get().revoked_at is None
-        act("revoke_key", name="k")
-        assert handbook.keys.get().revoked_at
-    assert tried == {route.name for route in ROUTES if route.action_of} & allowed
+def test_an_observer_is_offered_no_form_that_would_be_refused(handbook, person):
+    client, world = person(handbook, "observer").client, furnished(handbook, "user:pat")
+    for url in ["/admin/", *(world.urls[name] for name in OBSERVER if name != "download_report")]:
+        html = LexborHTMLParser(client.get(url).getvalue())
+        assert html.css("main form[method=post]:not([hidden]) button") == [], url
 
 
 def test_outsiders_get_nothing_from_any_page(handbook, person):
     other = person(make_project("other", kind="external"), "auditor").client
-    for route, url in list(addresses(handbook, "user:auditor")):
-        before = writes()
-        assert other.post(url, DATA).status_code == 404, route.name
-        assert other.get(url).status_code == 404, route.name
-        assert Client().post(url, DATA).url.startswith("/admin/login/")
-        assert writes() == before
+    world, before = furnished(handbook, "user:auditor"), stored()
+    for name, url in world.urls.items():
+        assert send(other, world, name).status_code == 404, name
+        assert other.get(url).status_code == 404, name
+        assert Client().get(url).url.startswith("/admin/login/")
+        assert "Log in and send it" in Client().post(url, DATA).text
+    assert stored() == before
     assert "handbook" not in other.get("/admin/").text
 
 
 def test_another_projects_objects_are_not_found_under_ones_own(handbook, person):
     client = person(make_project("other"), "auditor").client
-    for route, url in list(addresses(handbook, "user:auditor")):
+    urls = furnished(handbook, "user:auditor").urls
+    for route in ROUTES:
         if ":pk>" in route.path:
-            send = client.post if route.action_of else client.get
-            assert send(url.replace("/handbook/", "/other/")).status_code == 404, route.name
+            ask = client.post if route.action_of else client.get
+            assert ask(urls[route.name].replace("/handbook/", "/other/")).status_code == 404
 
 
 def test_opening_an_actions_address_does_nothing(external, auditor):
