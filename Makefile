@@ -53,4 +53,4 @@ bench: install
 		SPROUT_BENCH_SERVERS=1 $(BIN)/python -m benchmarks.$$name || exit; done
 
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra ocr --no-header --no-annotate pyproject.toml -o requirements.txt
