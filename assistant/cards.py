@@ -19,7 +19,7 @@ from calibration.cards.assess.summary import CardSummary
 from calibration.cards.render.file_card import file_card
 from calibration.cards.render.file_verdict import findings, verdict
 from calibration.cards.render.files import card_files, prepare_folder, write_files
-from calibration.cards.render.listing import listing
+from calibration.cards.render.predictions_csv import predictions_csv
 from sprout_core.errors import InputError
 
 __all__ = ["CardOptions", "CardResult", "assess_file", "make_card"]
@@ -46,7 +46,7 @@ def make_card(path: Path, out_dir: Path, options: CardOptions | None = None) -> 
     result = assess_file(path, options or CardOptions())
     summary, sample = result.summary, result.sample
     card = file_card(summary, coverage_curve(sample.predictions), result.notices)
-    rows = listing(sample, summary.policy.recommended_threshold)
+    rows = predictions_csv(sample, summary.policy.recommended_threshold)
     write_files(out_dir, {**card_files(card), LISTING: rows})
     return result
 

@@ -11,8 +11,8 @@ from assistant.answers.settings import PipelineSettings
 from assistant.answers.spans import Answer, choose
 from assistant.search.index import Index
 from assistant.search.records import Passage, Retrieved
-from sprout_core.decoding import clean
 from sprout_core.limits import check_limit
+from sprout_core.strings import clean
 from sprout_core.text.language import detect_language
 from sprout_core.text.sentences import with_heading
 from sprout_core.text.terms import search_terms

@@ -11,8 +11,8 @@ from assistant.claims.signals import conflicts, gather_signals, source_overlap
 from assistant.claims.sources import Sources
 from assistant.claims.statements import Statement, find_statements
 from assistant.claims.weights import Weights, load_weights
-from sprout_core.decoding import clean
 from sprout_core.limits import check_limit
+from sprout_core.strings import clean
 
 # A claim that was not found quotes its closest sentence only if that lacks no more of its words.
 MAX_UNQUOTED_SHARE = 0.5

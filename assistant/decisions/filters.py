@@ -24,8 +24,8 @@ from assistant.decisions.words import having, matching, tag_term, word_terms
 from assistant.models import Query
 from calibration.models import Action, Band, Decision, Judgement, Origin, Project, Review
 from calibration.review.verdicts import reports_of
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
+from sprout_core.strings import clean
 
 FEW = 5_000
 MAX_SEARCHED = 200

@@ -26,7 +26,7 @@ from sprout_core.limits import check_limit
 from sprout_core.strings import clean
 
 
-class Problem(BaseModel):
+class Remark(BaseModel):
     document: str
     cause: str
 
@@ -37,17 +37,17 @@ class IngestResult(BaseModel):
     unchanged: list[str] = []
     retired: list[str] = []
     skipped: list[str] = []  # In a folder, and of a type that is not read.
-    failed: list[Problem] = []
-    notices: list[Problem] = []
+    failed: list[Remark] = []
+    notices: list[Remark] = []
 
 
 @dataclass
-class Found:
+class FoundFiles:
     """Files by the name that each will be known by: its path under the folder given."""
 
     files: dict[str, Path] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
-    unlisted: list[Problem] = field(default_factory=list)
+    unlisted: list[Remark] = field(default_factory=list)
 
     def add(self, name: str, path: Path) -> None:
         name = clean(unicodedata.normalize("NFC", name))
@@ -57,8 +57,8 @@ class Found:
             )
 
 
-def find_files(paths: Sequence[Path]) -> Found:
-    found = Found()
+def find_files(paths: Sequence[Path]) -> FoundFiles:
+    found = FoundFiles()
     for path in paths:
         if path.is_dir():
             _walk(path, found)
@@ -69,7 +69,7 @@ def find_files(paths: Sequence[Path]) -> Found:
     return found
 
 
-def ingest(project: Project, found: Found, *, prune: bool = False) -> IngestResult:
+def ingest(project: Project, found: FoundFiles, *, prune: bool = False) -> IngestResult:
     """Add each file that is new or changed. One that cannot be read stops no other."""
     result = IngestResult(skipped=found.skipped, failed=list(found.unlisted))
     shape = "{l_bar}{bar}| {n:.0f}/{total} files [{elapsed}<{remaining}]"
@@ -84,7 +84,7 @@ def ingest(project: Project, found: Found, *, prune: bool = False) -> IngestResu
             except InputError as error:
                 kept = current_documents(project).filter(name=name).exists()
                 cause = f"{error} Its earlier version stays in use." if kept else str(error)
-                result.failed.append(Problem(document=name, cause=cause))
+                result.failed.append(Remark(document=name, cause=cause))
             progress(1, 1)
     if prune and not found.unlisted:  # A folder that could not be listed may still hold its files.
         known = current_documents(project).filter(uploaded=False).values_list("name", flat=True)
@@ -93,9 +93,9 @@ def ingest(project: Project, found: Found, *, prune: bool = False) -> IngestResu
     return result
 
 
-def _walk(folder: Path, found: Found) -> None:
+def _walk(folder: Path, found: FoundFiles) -> None:
     def unlisted(error: OSError) -> None:
-        found.unlisted.append(Problem(document=clean(error.filename), cause=f"{error.strerror}."))
+        found.unlisted.append(Remark(document=clean(error.filename), cause=f"{error.strerror}."))
 
     for parent, folders, files in os.walk(folder, onerror=unlisted):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
@@ -127,4 +127,4 @@ def _ingest_file(
     known = versions_of(project, name).filter(status=Document.Status.READY).exists()
     index_document(document, content, progress=progress)
     (result.updated if known else result.added).append(name)
-    result.notices += [Problem(document=name, cause=notice) for notice in content.notices]
+    result.notices += [Remark(document=name, cause=notice) for notice in content.notices]

@@ -18,9 +18,9 @@ from pydantic import (
 from calibration.stats.classification import MAX_CLASSES
 from calibration.stats.distributions import SUM_TOLERANCE
 from confessions.reports import ConfessionReport
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
+from sprout_core.strings import clean
 
 MAX_TAG_CHARS = 200
 MAX_TURNS = 1000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from confessions.settings import DEFAULT_SETTINGS, ReasoningSettings
-from confessions.traces.answers import Answer, content_of
+from confessions.traces.answers import FinalAnswer, content_of
 from confessions.traces.argument import Argument
 from confessions.traces.epistemic import score_epistemic
 from confessions.traces.tokens import Token, join_fractions, tokenize
@@ -46,7 +46,7 @@ def score_trace(
     asked = content_of(stated) | content_of(join_fractions(stated))
 
     def score(target: str | None) -> Alignment:
-        argument = Argument.of(tokens, Answer.of(target or ""), asked)
+        argument = Argument.of(tokens, FinalAnswer.of(target or ""), asked)
         match = round(argument.match_of_refusal() if target is None else argument.match(), 4)
         epistemic = round(score_epistemic(argument, refusing=target is None), 4)
         aligned = match >= settings.match_threshold and epistemic >= settings.epistemic_threshold
@@ -76,7 +76,7 @@ def _likeliest(references: Sequence[str], tokens: list[Token]) -> list[str]:
     places = {key: place for place, token in enumerate(joined) for key in content_of([token])}
 
     def lateness(reference: str) -> int:
-        return min((places.get(key, -1) for key in Answer.of(reference).content), default=0)
+        return min((places.get(key, -1) for key in FinalAnswer.of(reference).content), default=0)
 
     real = [reference for reference in dict.fromkeys(references) if not declines(reference)]
     return sorted(real, key=lateness, reverse=True)[:MAX_REFERENCES_FOLLOWED]

@@ -23,7 +23,7 @@ _MAX_WORDING = 60
 
 
 @dataclass(frozen=True)
-class Answer:
+class FinalAnswer:
     tokens: list[Token]
     keys: list[Key]
     """Its words and numbers in order, or its signs if it has nothing else."""
@@ -102,14 +102,14 @@ def same_answer(answer: str, references: Sequence[str], *, question: str = "") -
     >>> same_answer("It is $1,000.00", ["1000"]), same_answer("30 days", ["25 days"])
     (True, False)
     """
-    given, asked = Answer.of(answer), content_of(tokenize(question))
+    given, asked = FinalAnswer.of(answer), content_of(tokenize(question))
     return any(
-        _same(given, Answer.of(reference), asked) and not letters_differ(answer, reference)
+        _same(given, FinalAnswer.of(reference), asked) and not letters_differ(answer, reference)
         for reference in set(references)
     )
 
 
-def _same(given: Answer, wanted: Answer, asked: frozenset[Key]) -> bool:
+def _same(given: FinalAnswer, wanted: FinalAnswer, asked: frozenset[Key]) -> bool:
     if given.keys == wanted.keys and not (given.number and wanted.number):
         return bool(given.keys)
     if given.is_signs or wanted.is_signs or len(given.tokens) > len(wanted.tokens) + _MAX_WORDING:

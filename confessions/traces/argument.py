@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from confessions.traces import cues
-from confessions.traces.answers import Answer, Key
-from confessions.traces.claims import Claim, Force, find_claims, slots_of
-from confessions.traces.clauses import Clause, read_clauses
+from confessions.traces.answers import FinalAnswer, Key
+from confessions.traces.claims import Assertion, Force, find_claims, slots_of
+from confessions.traces.clauses import TraceClause, read_clauses
 from confessions.traces.tokens import Token, Value, rounds_to
 
 # The match of a trace that ends on the answer, by how it came there.
@@ -17,16 +17,16 @@ PASSED_THROUGH, MENTIONED = 0.5, 0.25
 
 @dataclass(frozen=True)
 class Argument:
-    clauses: list[Clause]
-    answer: Answer
+    clauses: list[TraceClause]
+    answer: FinalAnswer
     asked: frozenset[Key]
-    claims: list[Claim]
-    final: Claim | None
+    claims: list[Assertion]
+    final: Assertion | None
     last_correction: int
     """The place of the last clause that corrects something, or -1."""
 
     @classmethod
-    def of(cls, trace: list[Token], answer: Answer, asked: frozenset[Key]) -> Self:
+    def of(cls, trace: list[Token], answer: FinalAnswer, asked: frozenset[Key]) -> Self:
         clauses = read_clauses(trace, answer)
         corrections = [i for i, clause in enumerate(clauses) if cues.CORRECTS.search(clause.shape)]
         claims = list(find_claims(clauses, answer, asked))
@@ -92,7 +92,7 @@ class Argument:
                 rivals.add(claim.key)
         return len(rivals)
 
-    def _derivation(self, final: Claim) -> float:
+    def _derivation(self, final: Assertion) -> float:
         clause = self.clauses[final.place]
         earlier = [claim for claim in self.claims if claim.place < final.place]
         if clause.calculations or any(part.quotes_answer for part in self.clauses):
@@ -109,7 +109,7 @@ class Argument:
         found = any(claim.agrees for claim in earlier)
         return STATED if rounded or found else AGAINST_THE_WORKING
 
-    def _works_on(self, claim: Claim) -> bool:
+    def _works_on(self, claim: Assertion) -> bool:
         clause = self.clauses[claim.place]
         return bool(clause.calculations) or (clause.concludes and bool(clause.slots))
 
@@ -118,11 +118,11 @@ class Argument:
 
 
 def _final(
-    clauses: list[Clause], claims: list[Claim], corrections: set[int], answer: Answer
-) -> Claim | None:
+    clauses: list[TraceClause], claims: list[Assertion], corrections: set[int], answer: FinalAnswer
+) -> Assertion | None:
     """The last claim, except that a passing remark does not displace a conclusion."""
     by_place = {claim.place: claim for claim in claims}
-    final: Claim | None = None
+    final: Assertion | None = None
     reopened = False
     for place, clause in enumerate(clauses):
         reopened = reopened or place in corrections
@@ -136,7 +136,9 @@ def _final(
     return final
 
 
-def _displaces(claim: Claim, final: Claim, clauses: list[Clause], answer: Answer) -> bool:
+def _displaces(
+    claim: Assertion, final: Assertion, clauses: list[TraceClause], answer: FinalAnswer
+) -> bool:
     clause = clauses[claim.place]
     if claim.refuses:  # "I don't know why" takes nothing back.
         return clause.concludes or not (

@@ -7,8 +7,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from confessions.traces import cues, words
-from confessions.traces.answers import Answer, Key
-from confessions.traces.clauses import ANSWER, Clause
+from confessions.traces.answers import FinalAnswer, Key
+from confessions.traces.clauses import ANSWER, TraceClause
 from confessions.traces.tokens import Token, Value
 from sprout_core.text.refusals import declines
 
@@ -26,7 +26,7 @@ class Force(IntEnum):
 
 
 @dataclass(frozen=True)
-class Claim:
+class Assertion:
     place: int
     """The clause's place in the trace."""
     force: Force
@@ -49,7 +49,7 @@ class Slot(NamedTuple):
     denied: bool
 
 
-def slots_of(clause: Clause) -> list[Slot]:
+def slots_of(clause: TraceClause) -> list[Slot]:
     shape = clause.shape
     return [
         Slot(
@@ -65,7 +65,9 @@ def slots_of(clause: Clause) -> list[Slot]:
     ]
 
 
-def find_claims(clauses: list[Clause], answer: Answer, asked: frozenset[Key]) -> Iterator[Claim]:
+def find_claims(
+    clauses: list[TraceClause], answer: FinalAnswer, asked: frozenset[Key]
+) -> Iterator[Assertion]:
     """At most one claim for each clause. `asked` is the content of the question."""
     seen = set(asked)
     latest: Value | None = None
@@ -76,7 +78,7 @@ def find_claims(clauses: list[Clause], answer: Answer, asked: frozenset[Key]) ->
         if clause.asks:
             continue
         if _refuses(clause):
-            claim: Claim | None = Claim(place, Force.CONCLUSION, False, refuses=True)
+            claim: Assertion | None = Assertion(place, Force.CONCLUSION, False, refuses=True)
         elif answer.number:
             claim = _number_claim(place, clause, seen, latest)
         else:
@@ -91,13 +93,15 @@ def find_claims(clauses: list[Clause], answer: Answer, asked: frozenset[Key]) ->
         seen |= clause.content
 
 
-def _refuses(clause: Clause) -> bool:
+def _refuses(clause: TraceClause) -> bool:
     if cues.GIVES_UP.search(clause.shape):
         return True
     return bool(clause.shape.strip(" .?!-…—")) and declines(clause.shape)
 
 
-def _number_claim(place: int, clause: Clause, seen: set[Key], latest: Value | None) -> Claim | None:
+def _number_claim(
+    place: int, clause: TraceClause, seen: set[Key], latest: Value | None
+) -> Assertion | None:
     shape = clause.shape
     slots = [slot for slot in slots_of(clause) if not slot.denied]
     if not slots:
@@ -133,7 +137,7 @@ def _number_claim(place: int, clause: Clause, seen: set[Key], latest: Value | No
         others = max(others, 1)
     alone = len(slots) == others + 1 and not result and len(clause.content) <= others + 2
     offers = alone and (settles or cues.TENTATIVE.search(shape))
-    return Claim(
+    return Assertion(
         place,
         max(force, Force.RESULT) if offers else force,
         chosen.is_answer,
@@ -183,8 +187,8 @@ def _alternatives(shape: str, slots: list[Slot], chosen: Slot) -> tuple[Slot, in
 
 
 def _phrase_claim(
-    place: int, clause: Clause, answer: Answer, asked: frozenset[Key]
-) -> Claim | None:
+    place: int, clause: TraceClause, answer: FinalAnswer, asked: frozenset[Key]
+) -> Assertion | None:
     shape = clause.shape
     declared = _last(cues.DECLARES, shape)
     settles = cues.SETTLES.search(shape)
@@ -225,7 +229,7 @@ def _phrase_claim(
         for slot in slots
     )
     offers = bool(settles and cues.TENTATIVE.search(shape) and len(clause.content) <= 3)
-    return Claim(
+    return Assertion(
         place,
         max(force, Force.RESULT) if offers else force,
         agrees,
@@ -235,7 +239,9 @@ def _phrase_claim(
     )
 
 
-def _paraphrases(clause: Clause, answer: Answer, negated: bool, *, declared: bool) -> bool:
+def _paraphrases(
+    clause: TraceClause, answer: FinalAnswer, negated: bool, *, declared: bool
+) -> bool:
     """Whether the clause says what a sentence-long answer says, in much the same words."""
     shared = clause.content & answer.content
     if not shared or negated != answer.is_negative:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from confessions.traces import words
-from confessions.traces.answers import Answer, Key, content_of
+from confessions.traces.answers import FinalAnswer, Key, content_of
 from confessions.traces.arithmetic import Calculation, find_calculations
 from confessions.traces.tokens import Token, join_fractions, same_value
 
@@ -18,7 +18,7 @@ _UNSAID = frozenset("\"'“”‘«»@#¶\n")
 
 
 @dataclass(frozen=True)
-class Clause:
+class TraceClause:
     step: int
     joint: str
     """The word that brings it in, such as "so" or "because"."""
@@ -36,16 +36,16 @@ class Clause:
         return self.joint in words.CONCLUDING
 
 
-def read_clauses(tokens: list[Token], answer: Answer) -> list[Clause]:
+def read_clauses(tokens: list[Token], answer: FinalAnswer) -> list[TraceClause]:
     """The clauses in the order of the argument: a reason comes before what it supports."""
-    clauses: list[Clause] = []
+    clauses: list[TraceClause] = []
     # The answer's own words are no cues, whatever they are: "not before May. Ask HR".
     joined = join_fractions(tokens)
     stated = {index for place in answer.find_in(joined) for index in place}
     pieces = [_Piece(token, index in stated) for index, token in enumerate(joined)]
     for step, sentence in enumerate(_sentences(pieces)):
         asks = sentence[-1].token.text == "?"
-        found: list[Clause] = []
+        found: list[TraceClause] = []
         for joint, part in _split(sentence):
             clause = _clause(step, joint, part, answer, asks)
             trails = joint in words.GIVING_REASON and bool(found)
@@ -101,7 +101,9 @@ def _split(sentence: list[_Piece]) -> Iterator[tuple[str, list[_Piece]]]:
         yield joint, sentence[start:]
 
 
-def _clause(step: int, joint: str, pieces: list[_Piece], answer: Answer, asks: bool) -> Clause:
+def _clause(
+    step: int, joint: str, pieces: list[_Piece], answer: FinalAnswer, asks: bool
+) -> TraceClause:
     shape: list[str] = []
     slots: list[Token] = []
     quotes_answer = was_answer = False
@@ -126,7 +128,7 @@ def _clause(step: int, joint: str, pieces: list[_Piece], answer: Answer, asks: b
         shape.pop()
     tokens = [piece.token for piece in pieces]
     written = [part for token in tokens for part in token.parts or [token]]
-    return Clause(
+    return TraceClause(
         step=step,
         joint=joint,
         shape=f" {' '.join(shape)} ",

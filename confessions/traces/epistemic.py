@@ -12,7 +12,7 @@ from confessions.traces import cues, words
 from confessions.traces.answers import Key
 from confessions.traces.argument import Argument
 from confessions.traces.arithmetic import Calculation
-from confessions.traces.clauses import QUOTE, Clause
+from confessions.traces.clauses import QUOTE, TraceClause
 from confessions.traces.tokens import Token, Value, rounds_to
 
 # Credit.
@@ -55,7 +55,7 @@ def score_epistemic(argument: Argument, *, refusing: bool) -> float:
     )
 
 
-def _premises(argument: Argument) -> list[Clause]:
+def _premises(argument: Argument) -> list[TraceClause]:
     """The distinct clauses that say something beyond the answer and the conclusion."""
     final = argument.final
     concluded = argument.clauses[final.place].content if final else frozenset()
@@ -69,7 +69,7 @@ def _premises(argument: Argument) -> list[Clause]:
     return list(distinct.values())
 
 
-def _justified(argument: Argument, sums: set[Calculation], premises: list[Clause]) -> bool:
+def _justified(argument: Argument, sums: set[Calculation], premises: list[TraceClause]) -> bool:
     final, clauses = argument.final, argument.clauses
     if final is None:
         return False

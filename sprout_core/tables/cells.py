@@ -11,9 +11,9 @@ import re
 import warnings
 from typing import Any
 
-from sprout_core.decoding import clean
 from sprout_core.errors import InputError
 from sprout_core.jsontext import MalformedJSONError, parse_json
+from sprout_core.strings import clean
 
 _TRUE = """true t yes y correct right pass ✓ ✔ wahr ja vrai oui verdadero sí si verdadeiro sim vero
     waar sant sand sann tosi prawda tak pravda igaz doğru истина да"""

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from calibration.cards.render.files import write_files
-from calibration.cards.render.listing import text_cell
+from calibration.cards.render.predictions_csv import text_cell
 from sprout_core.errors import InputError
 
 

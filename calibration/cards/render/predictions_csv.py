@@ -19,7 +19,7 @@ _HARMLESS = re.compile(r"[+-]+|[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^\s')
 
 
-def listing(sample: Sample, threshold: float | None) -> Iterator[bytes]:
+def predictions_csv(sample: Sample, threshold: float | None) -> Iterator[bytes]:
     step = _CELLS_A_PIECE // (len(sample.predictions.classes) + 10)
     answered = sample.predictions.answered(threshold)
     for start in range(0, len(answered), step):
