@@ -1,8 +1,10 @@
 from assistant.models.classifiers import TextModel
+from assistant.models.data_files import DataFile
 from assistant.models.documents import Document, Passage
 from assistant.models.queries import Query, QueryTerms, ReferenceQuestion, Retrieval
 
 __all__ = [
+    "DataFile",
     "Document",
     "Passage",
     "Query",

@@ -51,6 +51,10 @@ class Tags:
             for name in self._names.values():
                 table.find(name)  # Refuses the pair that differ only in case or spacing.
 
+    @property
+    def spare_columns(self) -> list[str]:
+        return list(self._names)
+
     def read(self, row: Row) -> dict[str, str]:
         tags = {
             name: text

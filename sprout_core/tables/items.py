@@ -100,6 +100,7 @@ class ItemFile:
             )
         self._words = [self._columns[name] for name in _WORDS if name in self._columns]
         self._tags = Tags(table, used)
+        self.columns, self.spare_columns = table.columns, self._tags.spare_columns
 
     def __iter__(self) -> Iterator[Item]:
         keys = Keys(self.table)

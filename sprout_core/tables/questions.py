@@ -38,6 +38,9 @@ class QuestionRow:
 class QuestionFile:
     rows: list[QuestionRow]
     notices: list[str]
+    columns: list[str] = field(default_factory=list)
+    """None, in a file of one question a line."""
+    spare_columns: list[str] = field(default_factory=list)
 
 
 def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
@@ -77,7 +80,7 @@ def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
                 external_id=external_id,
             )
         )
-    return QuestionFile(rows, table.notices)
+    return QuestionFile(rows, table.notices, table.columns, tags.spare_columns)
 
 
 def _read_question(row: Row, column: str) -> str:
