@@ -163,6 +163,7 @@ CELERY_BEAT_SCHEDULE = {
     for task in (
         "assistant.tasks.sweep_uploads",
         "calibration.tasks.sweep_deliveries",
+        "sprout_site.tasks.sweep_data_files",
         "sprout_site.tasks.sweep_nights",
         "sprout_site.tasks.sweep_refits",
     )

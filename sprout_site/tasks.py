@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from calibration.models import Project
-from sprout_site.jobs import nightly, refits
+from sprout_site.jobs import data_files, nightly, refits
 
 
 @shared_task
@@ -26,3 +26,15 @@ def sweep_refits() -> None:
     """Queue again what the broker lost or a dead worker left."""
     for project_id in refits.unclaimed_refits().values_list("pk", flat=True):
         run_refit.delay(project_id)
+
+
+@shared_task
+def load_data_file(file_id: int) -> None:
+    data_files.load_file(file_id)
+
+
+@shared_task
+def sweep_data_files() -> None:
+    data_files.drop_old_files()
+    for file_id in data_files.unclaimed_files().order_by("id").values_list("pk", flat=True):
+        load_data_file.delay(file_id)

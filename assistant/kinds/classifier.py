@@ -32,7 +32,6 @@ class ClassifierKind(ProjectKind):
     description = "Classifier: your model sends probabilities"
     input_field = "text"
     input_hint = "a text"
-    file_command = "sprout gate {project} answers.jsonl"
 
     def parse(self, fields: Any, *, logged: bool = False) -> Classified:
         return parse(LoggedPrediction if logged else Classified, fields)

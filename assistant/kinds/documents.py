@@ -22,7 +22,6 @@ class DocumentsKind(ProjectKind):
     description = "Documents: Sprout answers from your files"
     input_field = "question"
     input_hint = "a question"
-    file_command = "sprout ask {project} --file questions.csv"
     has_documents = True
 
     def parse(self, fields: Any, *, logged: bool = False) -> AskRequest:

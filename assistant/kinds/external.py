@@ -23,7 +23,6 @@ class ExternalKind(ProjectKind):
     description = "External: your app sends its own answers"
     input_field = "question"
     input_hint = "one of your assistant's answers"
-    file_command = "sprout gate {project} answers.jsonl"
 
     def parse(self, fields: Any, *, logged: bool = False) -> LoggedAnswer:
         if isinstance(fields, Mapping) and fields.keys() & {"probabilities", "logits", "members"}:

@@ -27,7 +27,6 @@ class ProjectKind(Protocol):
     description: str  # For choosing a kind.
     input_field: str  # The request's field that a reviewer sees above the draft.
     input_hint: str  # Completes "Enter ...".
-    file_command: str  # Decides on a file; `{project}` stands for the project's name.
     has_documents: bool = False  # If so it takes `ask`, and otherwise `gate`.
 
     def parse(self, fields: Any, *, logged: bool = False) -> "Request":

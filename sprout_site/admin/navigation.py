@@ -1,25 +1,43 @@
 """The sidebar: each project's pages, as far as the user's role reaches."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from assistant.kinds.registry import kind_named
+from assistant.kinds.registry import kind_of
 from calibration.models import Project, Role
 from sprout_site.admin.visits import READERS, page_url, roles_of
 
+
+class Page(NamedTuple):
+    name: str
+    title: str
+    icon: str
+    role: Role
+    offered: Callable[[Project], bool] = lambda project: True
+
+
+def _has_documents(project: Project) -> bool:
+    return kind_of(project).has_documents
+
+
 _PAGES = [
-    ("report", "Report card", "monitoring", Role.OBSERVER),
-    ("curve", "Coverage curve", "tune", Role.OBSERVER),
-    ("review", "Review", "fact_check", Role.REVIEWER),
-    ("history", "History", "history", Role.OBSERVER),
-    ("try", "Try it", "chat", Role.ASKER),
-    ("documents", "Documents", "description", Role.OBSERVER),
-    ("policies", "Policies", "policy", Role.OBSERVER),
-    ("alerts", "Alerts", "notifications", Role.OBSERVER),
-    ("settings", "Settings", "settings", Role.OBSERVER),
-    ("access", "Members and keys", "key", Role.OBSERVER),
+    Page("steps", "Steps to certify", "checklist", Role.AUDITOR),
+    Page("report", "Report card", "monitoring", Role.OBSERVER),
+    Page("curve", "Coverage curve", "tune", Role.OBSERVER),
+    Page("review", "Review", "fact_check", Role.REVIEWER),
+    Page("history", "History", "history", Role.OBSERVER),
+    Page("gaps", "Gaps", "edit_note", Role.OBSERVER, lambda project: not project.has_classes),
+    Page("try", "Ask", "chat", Role.ASKER, _has_documents),
+    Page("try", "Try it", "chat", Role.ASKER, lambda project: not _has_documents(project)),
+    Page("documents", "Documents", "description", Role.OBSERVER, _has_documents),
+    Page("data_files", "Past data", "upload_file", Role.AUDITOR),
+    Page("policies", "Policies", "policy", Role.OBSERVER),
+    Page("alerts", "Alerts", "notifications", Role.OBSERVER),
+    Page("settings", "Settings", "settings", Role.OBSERVER),
+    Page("access", "Members and keys", "key", Role.OBSERVER),
 ]
 
 
@@ -47,15 +65,13 @@ def navigation(user: User, here: str) -> Navigation:
         return Link(title, icon, url, here.startswith(url.removesuffix("/")))
 
     roles = roles_of(user)
-    kinds = Project.objects.values_list("name", "kind")
-    with_documents = {name for name, kind in kinds if kind_named(kind).has_documents}
     groups = []
-    for name, role in roles.items():
-        titles = {"try": "Ask"} if name in with_documents else {}
+    for project in Project.objects.filter(name__in=roles).only("name", "kind"):
+        name = project.name
         links = [
-            link(titles.get(page, title), icon, page_url(name, page))
-            for page, title, icon, needed in _PAGES
-            if role in (needed, Role.AUDITOR) and (page != "documents" or name in with_documents)
+            link(page.title, page.icon, page_url(name, page.name))
+            for page in _PAGES
+            if roles[name] in (page.role, Role.AUDITOR) and page.offered(project)
         ]
         shown = len(roles) == 1 or len(links) == 1 or any(found.current for found in links)
         groups.append(Group(name, links, shown))

@@ -12,12 +12,12 @@ from django.urls import URLPattern, path
 from unfold.sites import UnfoldAdminSite
 
 from calibration.models import Role
-from sprout_site.admin.controls import access, curve, documents, policies, projects
+from sprout_site.admin.controls import access, curve, data_files, documents, policies, projects
 from sprout_site.admin.controls.users import UserAdmin
 from sprout_site.admin.navigation import navigation
 from sprout_site.admin.questions import conversation, feedback, trial
 from sprout_site.admin.records import decision, erasure, history, review, viewer
-from sprout_site.admin.reports import alerts, cards, overview, report
+from sprout_site.admin.reports import alerts, cards, gaps, overview, report, steps
 from sprout_site.admin.sessions import keeping_input
 from sprout_site.admin.visits import Visit, project_view
 
@@ -33,6 +33,8 @@ class Route(NamedTuple):
 
 
 ROUTES = [
+    Route("steps/", "steps", steps.page),
+    Route("gaps/", "gaps", gaps.page, Role.OBSERVER),
     Route("report/", "report", report.latest, Role.OBSERVER),
     Route("reports/", "reports", report.archive, Role.OBSERVER),
     Route("reports/<int:pk>/", "past_report", report.past, Role.OBSERVER),
@@ -67,6 +69,8 @@ ROUTES = [
     Route("documents/<int:pk>/", "document", viewer.whole, Role.OBSERVER),
     Route("documents/upload/", "upload", documents.upload, action_of="documents"),
     Route("documents/<int:pk>/remove/", "remove", documents.remove, action_of="documents"),
+    Route("data/", "data_files", data_files.page),
+    Route("data/<int:pk>/", "data_file", data_files.check),
     Route("policies/", "policies", policies.page, Role.OBSERVER),
     Route("policies/refit/", "refit", policies.refit, action_of="policies"),
     Route("policies/pin/", "pin", policies.pin, action_of="policies"),

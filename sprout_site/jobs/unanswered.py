@@ -1,12 +1,11 @@
 """The most-asked questions that got no answer. Reports keep their ids, and never their text."""
 
-import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from assistant.kinds.submissions import folded
+from assistant.decisions.gaps import UNANSWERED, question_key
 from assistant.models import Query
 from calibration.models import Action, Project
 from calibration.reports.schema import Unanswered
@@ -15,22 +14,20 @@ from calibration.reports.traffic import live_decisions
 SHOWN = 20
 IDS_KEPT = 5
 CANDIDATES = 20_000
-# Not `paused` or `strict`: those say nothing about what the documents lack.
-REASONS = ("no_documents", "no_answer_found", "low_confidence", "declined")
 
 
 def most_asked(project: Project, since: datetime, until: datetime) -> list[Unanswered]:
     """Exact counts, in two passes: the first finds the candidates, and the second counts them."""
     decisions = live_decisions(project, since, until)
-    asked = decisions.filter(action=Action.ABSTAIN, reason__in=REASONS, query__question__gt="")
+    asked = decisions.filter(action=Action.ABSTAIN, reason__in=UNANSWERED, query__question__gt="")
     questions = asked.values_list("query__question", flat=True).iterator()
-    candidates = _frequent(map(_key, questions))
+    candidates = _frequent(map(question_key, questions))
 
     counts: Counter[str] = Counter()
     newest: dict[str, deque[UUID]] = defaultdict(lambda: deque(maxlen=IDS_KEPT))
     rows = asked.order_by("created_at", "id").values_list("id", "query__question")
     for decision_id, question in rows.iterator():
-        if (key := _key(question)) in candidates:
+        if (key := question_key(question)) in candidates:
             counts[key] += 1
             newest[key].appendleft(decision_id)
     top = sorted(counts, key=lambda key: (counts[key], newest[key][0]), reverse=True)
@@ -46,10 +43,6 @@ def with_text(unanswered: Sequence[Unanswered]) -> list[Unanswered]:
         )
         for found in unanswered
     ]
-
-
-def _key(question: str) -> str:
-    return folded(unicodedata.normalize("NFKC", question).replace("。", "."))
 
 
 def _frequent(keys: Iterable[str]) -> set[str]:

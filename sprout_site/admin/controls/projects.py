@@ -9,7 +9,7 @@ from django.http import HttpResponse, HttpResponseRedirect
 
 from assistant.documents.versions import outdated_documents
 from assistant.kinds.projects import save_project
-from assistant.kinds.registry import KINDS, kind_named, kind_of
+from assistant.kinds.registry import KINDS, kind_named
 from assistant.kinds.settings import ProjectSettings, settings_of
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Project
@@ -95,8 +95,7 @@ def create(visit: Visit) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             visit.say(f"{project} is ready.")
-            first = "documents" if kind_of(project).has_documents else "access"
-            return HttpResponseRedirect(page_url(project, first))
+            return HttpResponseRedirect(page_url(project, "steps"))
     return visit.render("new_project", "New project", form=form)
 
 

@@ -32,8 +32,7 @@ def page(visit: ProjectVisit) -> HttpResponse:
             project, pipeline_of(project), visit.actor, auditor=visit.is_auditor
         )
     item = _item(visit, review.pk, undoing=False) if review else {}
-    command = visit.kind.file_command.format(project=project)
-    return visit.render("review", "Review", last=_last_verdict(visit), file_command=command, **item)
+    return visit.render("review", "Review", last=_last_verdict(visit), **item)
 
 
 def undo(visit: ProjectVisit) -> HttpResponse:

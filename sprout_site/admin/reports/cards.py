@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_site.admin.visits import ProjectVisit
+from sprout_site.jobs.data_files import on_disk
 
 
 def upload(visit: ProjectVisit) -> HttpResponse:
@@ -18,13 +19,7 @@ def upload(visit: ProjectVisit) -> HttpResponse:
         raise InputError("Choose a file of predictions, or of labelled text.")
     # The card is made while the browser waits, so larger files are for `sprout card`.
     check_limit("max_request_bytes", file.size or 0, "The file's size")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "in", (file.name or "upload")[-60:])  # Django keeps only the base name.
-        path.parent.mkdir()
-        path.write_bytes(file.read())
-        try:
-            make_card(path, Path(folder, "out"))
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), path.name)) from None
-        page = Path(folder, "out", "report.html").read_text(encoding="utf-8")
+    with on_disk(file.name or "upload", file.read()) as path, tempfile.TemporaryDirectory() as out:
+        make_card(path, Path(out, "card"))
+        page = Path(out, "card", "report.html").read_text(encoding="utf-8")
     return HttpResponse(page.replace(str(path), path.name))

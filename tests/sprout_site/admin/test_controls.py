@@ -99,7 +99,7 @@ def test_new_chunking_queues_the_documents_for_indexing(handbook, person):
 def test_a_superuser_creates_a_project_once(external, person):
     client = person(external, "superuser").client
     made = client.post("/admin/new-project/", {"name": "faq", "kind": "documents"})
-    assert made.url == "/admin/projects/faq/documents/"
+    assert made.url == "/admin/projects/faq/steps/"
     for name, cause in [("FAQ", "of that name already"), ("a b", "cannot name a project")]:
         assert cause in client.post("/admin/new-project/", {"name": name, "kind": "external"}).text
 

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from selectolax.lexbor import LexborHTMLParser
 
-from assistant.models import Document
+from assistant.models import DataFile, Document
 from calibration.access import create_key
 from calibration.alerts.lifecycle import raise_alert
 from calibration.models import Alert, ApiKey, Change, Member, Policy, RefitRequest, Verdict
@@ -60,6 +60,7 @@ OBSERVER = {
     "curve": Use("In force now"),
     "alerts": Use("Too many wait."),
     "history": Use("How much leave?"),
+    "gaps": Use("By document"),
     "export": Use("How much leave?"),
     "decision": Use("Why this confidence"),
     "decision_source": Use(QUOTE),
@@ -70,6 +71,13 @@ OBSERVER = {
     "access": Use("old-key"),
 }
 AUDITOR = {
+    "steps": Use("Fill the review queue"),
+    "data_files": sent(
+        lambda world: DataFile.objects.filter(name="new.txt"),
+        purpose="questions",
+        file=file("new.txt", b"Why?"),
+    ),
+    "data_file": sent(lambda world: DataFile.objects.filter(name="old.txt", status="waiting")),
     "acknowledge": sent(lambda world: Alert.objects.filter(acknowledged_by=world.actor)),
     "test_alert": sent(lambda world: Alert.objects.filter(kind="test")),
     "card": Use("drawn", {"file": file("log.csv", b"confidence,correct\n0.9,1\n")}),
@@ -98,6 +106,7 @@ def furnished(project, actor):
     ids = {
         "reports/": make_report(project).pk,
         "alerts/": raise_alert(project, "backlog", "Too many wait.").pk,
+        "data/": project.data_files.create(name="old.txt", purpose="questions", content=b"Why?").pk,
         "documents/": project.documents.get().pk,
     }
     decision, urls = project.answer(subject=actor), {}
