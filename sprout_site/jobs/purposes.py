@@ -29,7 +29,7 @@ class Rows(NamedTuple):
     """A file that has been opened. Its rows are `Item`s or `QuestionRow`s."""
 
     rows: Iterable[Any]
-    count: int
+    total: int
     columns: list[str]
     spare_columns: list[str]
     notices: list[str]

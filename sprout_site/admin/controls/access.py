@@ -35,11 +35,11 @@ class MemberForm(forms.Form):
         if not (may_create and password):
             advice = "Give a password to add them" if may_create else "A superuser can add one"
             raise InputError(f"username: There is no user “{name}”. {advice}.")
-        login = UserCreationForm({"username": name, "password1": password, "password2": password})
+        fields = {"username": name, "password1": password, "password2": password}
+        login: UserCreationForm[User] = UserCreationForm(fields)
         for field, causes in login.errors.items():
             raise InputError(f"{field.rstrip('12')}: {causes[0]}")
-        made: User = login.save()
-        return made
+        return login.save()
 
 
 class KeyForm(forms.Form):

@@ -81,7 +81,7 @@ def preview_file(project: Project, purpose: Purpose, path: Path) -> FilePreview:
     first = [_cells(reading) for reading in readings[:ROWS_SHOWN]]
     headings = list(dict.fromkeys(name for cells in first for name in cells))
     return FilePreview(
-        count=found.count,
+        count=found.total,
         notices=found.notices,
         columns=[Column(column, meaning(column)) for column in found.columns],
         tags={name: list(values)[:VALUES_SHOWN] for name, values in tags.items()},
