@@ -87,9 +87,9 @@ class DebertaBuilder(_RelativeBuilder):
 
         rows = self.look_up(self.buckets(), self.distances(ids))
         # A short input reaches few rows of the table, and the others are not multiplied.
-        low, high = (self.node(end, [rows], keepdims=0) for end in ("ReduceMin", "ReduceMax"))
-        one = self.constant(np.array(1))
-        self.reached = self.node("Range", [low, self.node("Add", [high, one]), one])
+        flat = self.node("Reshape", [rows, self.constant(np.array([-1]))])
+        low, high = (self.node(end, [flat]) for end in ("ReduceMin", "ReduceMax"))
+        self.reached = [low, self.node("Add", [high, self.constant(np.array([1]))])]
         shape = self.constant(np.array([1, config["num_attention_heads"], 1, 1]))
         self.by_query = self.node("Expand", [self.node("Sub", [rows, low]), shape])
         self.by_key = self.node("Transpose", [self.by_query], perm=[0, 1, 3, 2])
@@ -117,7 +117,8 @@ class DebertaBuilder(_RelativeBuilder):
             dense: Weights = self.relative @ self.weight(f"{name}.{other}.weight").T
             dense = (dense + self.weight(f"{name}.{other}.bias")) * np.float32(scale)
             table = dense.reshape(len(dense), heads, -1).transpose(1, 2, 0)
-            reached = self.node("Gather", [self.constant(table), self.reached], axis=2)
+            axis = self.constant(np.array([2]))
+            reached = self.node("Slice", [self.constant(table), *self.reached, axis])
             split = self.node("Reshape", [content, self.constant(np.array([1, 0, heads, -1]))])
             by_head = self.node("Transpose", [split], perm=[0, 2, 1, 3])
             scores = self.node("MatMul", [by_head, reached])
@@ -127,6 +128,14 @@ class DebertaBuilder(_RelativeBuilder):
         of_keys = self.node("Transpose", [of_keys], perm=[0, 1, 3, 2])
         bias = self.node("Add", [with_positions(query, "key", self.by_query), of_keys])
         return self.attend_with([query, key, value], bias, scale=scale)
+
+    def multiply(self, value: str, name: str) -> str:
+        """In int8 each token has its own scale: a few are so large that one would zero the rest."""
+        if not self.int8:
+            return super().multiply(value, name)
+        largest = self.node("ReduceMax", [self.node("Abs", [value])], axes=[-1])
+        scale = self.node("Max", [largest, self.constant(np.array(1e-6, dtype=np.float32))])
+        return self.node("Mul", [super().multiply(self.node("Div", [value, scale]), name), scale])
 
     def classify(self, first_token: str) -> str:
         pooled = self.node("Gelu", [self.linear(first_token, "pooler.dense")], FUSED)

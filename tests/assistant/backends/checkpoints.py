@@ -12,6 +12,17 @@ from assistant.backends.embedder import OnnxEmbedder
 REFERENCE = Path(__file__).with_name("reference.json")
 WORDS = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", *"abcdefghijkl"]
 FIRST, SECOND = "a b c", "d e f g h i"
+# Few buckets, so that a dozen tokens reach the logarithmic ones.
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "position_biased_input": False,
+    "position_buckets": 8,
+    "share_att_key": True,
+    "norm_rel_ebd": "layer_norm",
+    "pos_att_type": ["p2c", "c2p"],
+    "pooler_hidden_size": 16,
+    "type_vocab_size": 0,
+}
 
 
 def tiny_config(model_type):
@@ -27,7 +38,7 @@ def tiny_config(model_type):
         "pad_token_id": 1,
         "type_vocab_size": 2 if model_type == "bert" else 1,
         "vocab_size": len(WORDS),
-    }
+    } | (DEBERTA_V3 if model_type == "deberta-v2" else {})
 
 
 def write_checkpoint(folder, config, shapes):

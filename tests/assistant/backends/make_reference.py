@@ -24,13 +24,16 @@ PUBLISHED = {
     "classifier": "cross-encoder/ms-marco-MiniLM-L6-v2",
     "reader": "deepset/tinyroberta-squad2",
 }
+ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+CLAIMS = ["Staff get 25 days off.", "Staff get 25 weeks off.", "The office has a garden."]
+FAMILIES = ("bert", "roberta", "mpnet", "deberta-v2")
 QUESTION = "How much leave do staff get?"
 TEXT = "The office is in Galway. Staff get 25 days of paid leave in each year."
 
 
 def outputs(source, head, inputs):
     with torch.no_grad():
-        result = CLASSES[head].from_pretrained(source).eval()(**inputs)
+        result = CLASSES[head].from_pretrained(source, dtype=torch.float32).eval()(**inputs)
     return [tensor[0] for tensor in result[: 2 if head == "reader" else 1]]
 
 
@@ -44,7 +47,7 @@ def tiny_case(model_type, head):
         config["id2label"] = {"0": "contradiction", "1": "entailment", "2": "neutral"}
     model = CLASSES[head].from_config(transformers.AutoConfig.for_model(**config))
     shapes = {name: list(weight.shape) for name, weight in model.named_parameters()}
-    second = config["type_vocab_size"] - 1
+    second = max(config["type_vocab_size"] - 1, 0)
     inputs = {
         "input_ids": torch.tensor([[0, 4, 5, 6, 2, 7, 8, 9, 10, 11, 12, 2]]),
         "token_type_ids": torch.tensor([[0] * 5 + [second] * 7]),
@@ -69,10 +72,24 @@ def published_case(head):
     }
 
 
+def entailer_case():
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ENTAILER)
+    # Long enough to reach the buckets in which distances are no longer exact.
+    premise = "The hall has a red door and two tall windows. " * 12 + TEXT
+    inputs = [tokenizer(premise, claim, return_tensors="pt") for claim in CLAIMS]
+    return {
+        "name": ENTAILER,
+        "premise": premise,
+        "claims": CLAIMS,
+        "outputs": [rounded(outputs(ENTAILER, "classifier", pair)[0]) for pair in inputs],
+    }
+
+
 if __name__ == "__main__":
     cases = {"made with": {"transformers": transformers.__version__, "torch": torch.__version__}}
     for head in CLASSES:
-        cases |= {f"{kind} {head}": tiny_case(kind, head) for kind in ("bert", "roberta")}
+        cases |= {f"{kind} {head}": tiny_case(kind, head) for kind in FAMILIES}
         cases[f"published {head}"] = published_case(head)
+    cases["published entailer"] = entailer_case()
     lines = [f"{json.dumps(name)}: {json.dumps(case)}" for name, case in cases.items()]
     REFERENCE.write_text("{\n" + ",\n".join(lines) + "\n}\n")

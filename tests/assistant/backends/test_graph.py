@@ -15,7 +15,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 2e-5), ("int8", 0.25)])
 @pytest.mark.parametrize("head", ["embedding", "classifier", "reader"])
-@pytest.mark.parametrize("family", ["bert", "roberta"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "mpnet", "deberta-v2"])
 def test_it_computes_what_transformers_does(folder, family, head, precision, tolerance):
     encoder = Encoder(tiny_model(folder, f"{family} {head}"), head, precision)
     (window,) = encoder.windows(SECOND, after=FIRST)
@@ -67,3 +67,12 @@ def test_the_default_pair_models_stay_close_to_transformers_in_int8(head):
     for found, expected in zip(encoder.run(window), case["outputs"], strict=True):
         assert found.argmax() == np.argmax(expected)
         assert np.abs(found - expected).mean() < 0.5
+
+
+@pytest.mark.models
+def test_the_default_entailer_stays_close_to_transformers_in_int8():
+    case = reference("published entailer")
+    encoder = load_encoder(case["name"], "classifier", "int8")
+    found = np.vstack([classify(encoder, case["premise"], claim) for claim in case["claims"]])
+    assert found.argmax(axis=1).tolist() == np.argmax(case["outputs"], axis=1).tolist()
+    assert np.abs(found - case["outputs"]).mean() < 0.5
