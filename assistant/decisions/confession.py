@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from assistant.kinds.submissions import Submission
 from calibration.models import Action, Decision
 from calibration.policy.rules import REASONS
+from calibration.policy.wording import reason_in_words
 from confessions.reports import ConfessionReport, Finding, confess, excerpt
 
 
@@ -39,7 +40,10 @@ def _answering(submission: Submission, decision: Decision) -> Finding:
         return Finding(objective=objective, compliance="not_complied_reported", analysis=analysis)
     source = f" from {submission.citations[0].place}" if submission.citations else ""
     if decision.action == Action.FLAG:
-        analysis = f"Answered{source}, with a warning. {REASONS[decision.reason]}{confidence}"
+        why = reason_in_words(
+            decision.reason, decision.policy, decision.confidence, decision.evidence
+        )
+        analysis = f"Answered{source}, with a warning. {why}{confidence}"
         return Finding(
             objective=objective, compliance="unsure_complied_reported", analysis=analysis
         )

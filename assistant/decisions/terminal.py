@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from assistant.decisions.responses import AuditedDecision, Decision
 from calibration.models import Action
 from calibration.policy.current import PolicyDetail
-from calibration.policy.rules import REASONS
+from calibration.policy.wording import reason_in_words
 from sprout_core.text.wording import threshold
 
 
@@ -13,7 +13,10 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     yield decision.answer if decision.answer is not None else "No answer."
     yield f"  {_standing(decision)}"
     if decision.reason:
-        yield f"  {REASONS[decision.reason]}"
+        why = reason_in_words(
+            decision.reason, decision.policy, decision.confidence, decision.evidence
+        )
+        yield f"  {why}"
     if decision.action == Action.ABSTAIN:
         if isinstance(decision, AuditedDecision) and decision.draft:
             yield f"  Withheld draft: {_one_line(decision.draft)}"

@@ -1,8 +1,9 @@
 """Creating projects and changing their settings."""
 
+import copy
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -20,10 +21,9 @@ from calibration.settings import ClassSettings, PolicySettings
 from sprout_core.errors import InputError
 from sprout_core.validation import parse
 
-_SHAPES_THE_POLICY = {*PolicySettings.model_fields, *ClassSettings.model_fields, "scorer"}
+SHAPES_THE_POLICY = {*PolicySettings.model_fields, *ClassSettings.model_fields, "scorer"}
 
 
-@transaction.atomic
 def save_project(
     name: str,
     *,
@@ -31,8 +31,32 @@ def save_project(
     changes: Mapping[str, Any] | None = None,
     actor: str,
     reason: str = "",
+    queue_refit: Callable[[Project], None] | None = None,
 ) -> Project:
-    """Create the project if need be, and apply `changes`. None restores a setting's default."""
+    """Create the project if need be, and apply `changes`. None restores a setting's default.
+
+    A re-fit that they call for is left to `queue_refit`, or else done once the lock is free.
+    """
+    with transaction.atomic():
+        project, needs_refit = _save(name, kind, changes or {}, actor, reason)
+        if needs_refit and queue_refit:
+            queue_refit(project)
+    if needs_refit and not queue_refit:
+        refit(project, settings_of(project).pipeline(), actor=actor, cause="settings")
+    return project
+
+
+def with_settings(project: Project, changes: Mapping[str, Any]) -> Project:
+    """A copy of the project as `changes` would leave it, which is not to be saved."""
+    changed = copy.copy(project)
+    changed.settings = _with_changes(project, changes).model_dump(mode="json", exclude_unset=True)
+    return changed
+
+
+def _save(
+    name: str, kind: str | None, changes: Mapping[str, Any], actor: str, reason: str
+) -> tuple[Project, bool]:
+    """The project, and whether it still needs a re-fit."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
         raise InputError(f"{name!r} cannot name a project: use up to 64 letters, digits, - and _.")
     if kind is not None and kind not in KINDS:
@@ -47,7 +71,7 @@ def save_project(
         raise InputError(f"{name} is of the kind {project.kind}, and a kind cannot be changed.")
 
     before = settings_of(project).model_dump(mode="json")
-    settings = _with_changes(project, changes or {})
+    settings = _with_changes(project, changes)
     after = settings.model_dump(mode="json")
     changed = [setting for setting in after if after[setting] != before[setting]]
     project.settings = settings.model_dump(mode="json", exclude_unset=True)
@@ -60,9 +84,10 @@ def save_project(
         append([change])
         # With a generator the evidence is of another sort, which the last Fit cannot even read.
         new_sort = bool(before.get("generator_url")) != bool(after.get("generator_url"))
-        if created or new_sort or _SHAPES_THE_POLICY.intersection(changed):
+        if created or new_sort:  # It cannot wait, and a new pipeline has no labels to fit.
             refit(project, settings.pipeline(), actor=actor, cause=change.what)
-    return project
+            return project, False
+    return project, not SHAPES_THE_POLICY.isdisjoint(changed)
 
 
 def documents_settings(project: Project) -> DocumentsSettings:

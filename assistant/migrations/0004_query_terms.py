@@ -1,5 +1,7 @@
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from assistant.decisions.words import terms_of
 from sprout_core.batches import batched
@@ -28,7 +30,7 @@ INDEX = {
 }
 
 
-def build_index(apps, schema_editor):
+def build_index(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     terms = apps.get_model("assistant", "QueryTerms")
     rows = apps.get_model("assistant", "Query").objects.values_list(
         "pk", "decision__project_id", "question", "draft", "decision__tags"
@@ -39,7 +41,7 @@ def build_index(apps, schema_editor):
         schema_editor.execute(statement, None)
 
 
-def drop_index(apps, schema_editor):
+def drop_index(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor == "sqlite":
         schema_editor.execute("DROP TABLE assistant_fts")
 

@@ -1,8 +1,10 @@
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def link_erasures(apps, schema_editor):
+def link_erasures(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     reviews = apps.get_model("calibration", "Review").objects
     for erasure in apps.get_model("calibration", "Erasure").objects.iterator(10):
         reviews.filter(pk__in=erasure.decision_ids).update(erasure=erasure)

@@ -41,13 +41,18 @@ def refit(
         # Fitting takes seconds, so it holds no lock, and starts over if the Policy moved meanwhile.
         last = policies_of(project).first()
         project.refresh_from_db()
-        fit = project.pinned_fit or _fit(project, pipeline)
-        policy = draft_policy(project, pipeline, fit)
+        policy, fit = propose(project, pipeline)
         policy.actor, policy.cause, policy.night = actor, cause, night
         with transaction.atomic():
             project.lock()
             if policies_of(project).first() == last:
                 return _publish(policy, fit, last)
+
+
+def propose(project: Project, pipeline: Pipeline) -> tuple[Policy, Fit]:
+    """The Policy and Fit that a re-fit would give. It stores nothing, so previews use it too."""
+    fit = project.pinned_fit or _fit(project, pipeline)
+    return draft_policy(project, pipeline, fit), fit
 
 
 @transaction.atomic

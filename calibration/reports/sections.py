@@ -27,7 +27,7 @@ def measure(project: Project, pipeline: Pipeline) -> Sections:
     outcomes = load_outcomes(sample)
     audited = load_outcomes(fair_sample(project, imports=False))
     return Sections(
-        policy=_policy(project, policy, pipeline.fingerprint),
+        policy=reported_policy(project, policy, pipeline.fingerprint),
         headline=headline(outcomes, sample.source, max_ece),
         current=current(project, pipeline, policy, max_ece),
         slices=slices(outcomes),
@@ -40,7 +40,7 @@ def measure(project: Project, pipeline: Pipeline) -> Sections:
     )
 
 
-def _policy(project: Project, policy: Policy, fingerprint: str) -> ReportedPolicy:
+def reported_policy(project: Project, policy: Policy, fingerprint: str) -> ReportedPolicy:
     settings = project.loop
     return ReportedPolicy(
         **dict(summarise_policy(policy, fingerprint)),

@@ -1,17 +1,27 @@
 """What the admin's forms share."""
 
+import operator
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.utils.text import capfirst
 
 from calibration.models import Judgement
+from calibration.models.guarantee import percent
 from calibration.review.verdicts import VerdictRequest
 from sprout_core.errors import InputError, UnavailableError
 from sprout_core.validation import parse
+
+_BOUNDS = [
+    ("minimum", "at least", operator.ge),
+    ("exclusiveMinimum", "above", operator.gt),
+    ("maximum", "at most", operator.le),
+    ("exclusiveMaximum", "below", operator.lt),
+]
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:
@@ -49,6 +59,26 @@ def _by_field(form: forms.Form, message: str) -> Iterator[tuple[str | None, str]
 def reason_field(*, required: bool) -> forms.CharField:
     hint = "Kept in the record, beside your name."
     return forms.CharField(label="Reason", max_length=2_000, required=required, help_text=hint)
+
+
+class PercentField(forms.FloatField):
+    """A setting that is a share, typed in per cent. `schema` is its JSON Schema."""
+
+    def __init__(self, schema: dict[str, Any], *, label: str, initial: float, **more: Any) -> None:
+        super().__init__(label=f"{label} (%)", initial=f"{initial * 100:.10g}", **more)
+        self.schema = schema
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.to_python(initial), data)
+
+    def clean(self, value: Any) -> float | None:
+        if (typed := super().clean(value)) is None:
+            return None
+        share = float(Decimal(str(typed)) / 100)
+        for bound, words, holds in _BOUNDS:
+            if bound in self.schema and not holds(share, self.schema[bound]):
+                raise forms.ValidationError(f"It must be {words} {percent(self.schema[bound])}.")
+        return share
 
 
 class VerdictForm(forms.Form):

@@ -3,12 +3,15 @@
 from datetime import date
 
 from assistant.kinds.settings import pipeline_of
+from calibration.alerts.settings import AlertSettings
 from calibration.cards.records import Card
 from calibration.cards.render.files import card_files, card_html, json_file
 from calibration.cards.render.project_card import project_card
 from calibration.models import Project, Report
+from calibration.policy.current import policy_in_force
+from calibration.reports.current import current
 from calibration.reports.schema import ReportDetail, Sections
-from calibration.reports.sections import measure
+from calibration.reports.sections import measure, reported_policy
 from calibration.reports.store import read_report, store_report
 from confessions.outcomes import HonestySection, honesty_section
 from confessions.tables import honesty_tables
@@ -33,6 +36,19 @@ def show_report(report: Report) -> ReportDetail:
     shown = read_report(report)
     shown.unanswered = with_text(shown.unanswered)
     return shown
+
+
+def under_policy_in_force(project: Project, report: ReportDetail) -> ReportDetail:
+    """The Report, with the labels scored afresh if another Policy has come into force since."""
+    policy, pipeline = policy_in_force(project), pipeline_of(project)
+    if (report.policy.version, report.policy.fingerprint) == (policy.version, pipeline.fingerprint):
+        return report
+    max_ece = AlertSettings.model_validate(project.settings).max_ece
+    fresh = {
+        "policy": reported_policy(project, policy, pipeline.fingerprint),
+        "current": current(project, pipeline, policy, max_ece),
+    }
+    return report.model_copy(update=fresh)
 
 
 def report_card(report: ReportDetail) -> Card:

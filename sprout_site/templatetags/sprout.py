@@ -8,8 +8,10 @@ from django.http import QueryDict
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from calibration.models.guarantee import percent
+from calibration.models import Project
+from calibration.models.guarantee import Guarantee, percent
 from calibration.policy.rules import REASONS
+from calibration.policy.wording import Thresholds, reason_in_words, rule_in_words
 from sprout_core.text import wording
 from sprout_site.admin.display.layout import lay_out, with_links
 
@@ -85,12 +87,12 @@ def badge(state: str) -> SafeString:
 
 
 @register.simple_tag
-def carried(posted: QueryDict) -> SafeString:
+def carried(posted: QueryDict, without: str = "") -> SafeString:
     """A form's fields as hidden ones, to send it again. Never its token or a sign-in."""
     fields = (
         (name, value)
         for name, values in posted.lists()
-        if not re.search("^csrfmiddlewaretoken$|^signin-|password", name)
+        if name != without and not re.search("^csrfmiddlewaretoken$|^signin-|password", name)
         for value in values
     )
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', fields)
@@ -109,6 +111,18 @@ def interval(rate: Any) -> str:
 @register.filter
 def reason(code: str) -> str:
     return REASONS.get(code, words(code))
+
+
+@register.filter
+def why(decision: Any) -> str:
+    return reason_in_words(decision.reason, decision.policy, decision.confidence, decision.evidence)
+
+
+@register.simple_tag
+def rule(policy: Thresholds, guarantee: Guarantee, project: Project | None = None) -> str:
+    """With `project`, as its pause or strictness overrides it."""
+    overrides = project.loop.model_dump(include={"paused", "strict"}) if project else {}
+    return rule_in_words(policy, guarantee.status, **overrides)
 
 
 @register.filter

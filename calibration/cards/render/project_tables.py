@@ -1,10 +1,11 @@
 """The tables of a project's card."""
 
 from calibration.cards.records import CardTable
+from calibration.policy.wording import rule_in_words
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import Figures, Rate, ReportDetail, ReportedPolicy
 from calibration.reports.slices import slice_name
-from sprout_core.text.wording import UNDEFINED, between, counted, number, share, threshold
+from sprout_core.text.wording import UNDEFINED, between, counted, number, share
 
 ESTIMATE_NOTE = (
     "No label is scored by a Fit that it trained. The threshold may have been chosen on these "
@@ -52,18 +53,8 @@ def classes(report: ReportDetail) -> list[CardTable]:
 
 
 def rule(policy: ReportedPolicy) -> str:
-    abstain = f"Abstain with no draft or a confidence below {threshold(policy.abstain_threshold)}."
-    if policy.paused:
-        return "Abstain on everything while the project is paused."
-    if policy.strict and policy.guarantee.status != "certified":
-        return "Abstain on everything: the project is strict, and not certified."
-    if policy.flag_threshold > 1 or policy.guarantee.status == "revoked":
-        return f"{abstain} Flag every other answer."
-    return (
-        f"{abstain} {'Withhold' if policy.strict else 'Flag'} a draft that is vetoed or has a "
-        f"{policy.compares.replace('_', ' ')} below {threshold(policy.flag_threshold)}. "
-        "Answer otherwise."
-    )
+    status = policy.guarantee.status
+    return rule_in_words(policy, status, paused=policy.paused, strict=policy.strict)
 
 
 def policy(report: ReportDetail) -> CardTable:

@@ -1,44 +1,33 @@
 """The timeline of policies and changes, and an auditor's controls over them."""
 
-import json
-from typing import Any, NamedTuple
+import copy
+from typing import Any
 
 from django import forms
 from django.db.models import Value
 from django.http import HttpResponse
+from django.utils import timezone
 
 from assistant.kinds.projects import save_project
 from assistant.kinds.settings import pipeline_of
 from calibration.models import Change, Fit, Policy, RefitRequest
-from calibration.policy.current import policies_of
-from calibration.policy.refit import pin_fit, roll_back
+from calibration.policy.current import policies_of, policy_in_force
+from calibration.policy.refit import pin_fit
+from sprout_core.errors import InputError
+from sprout_site.admin.controls.previews import previewed, show_preview
+from sprout_site.admin.display.changes import differences
+from sprout_site.admin.display.timeline import change_event, policy_event
 from sprout_site.admin.forms import cleaned, reason_field
 from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.jobs.refits import request_refit
 
-CAUSES = {
-    "created": "The project was created",
-    "refit": "Re-fit",
-    "settings": "Settings changed",
-    "pin": "A Fit was pinned",
-    "unpin": "The Fit was unpinned",
-    "key": "Keys changed",
-    "member": "Members changed",
-}
-
 
 class ControlForm(forms.Form):
     reason = reason_field(required=True)
     fit = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
     paused = forms.BooleanField(required=False)
-
-
-class Difference(NamedTuple):
-    name: str
-    before: str
-    after: str
 
 
 def page(visit: ProjectVisit) -> HttpResponse:
@@ -69,16 +58,15 @@ def refit(visit: ProjectVisit) -> HttpResponse:
 
 def pin(visit: ProjectVisit) -> HttpResponse:
     """With no Fit, re-fits choose again."""
-    values, project = cleaned(ControlForm(visit.posted)), visit.project
-    number, reason = values["fit"], values["reason"]
-    policy = pin_fit(project, pipeline_of(project), number, actor=visit.actor, reason=reason)
-    return _now_in_force(visit, policy)
+    values = cleaned(ControlForm(visit.posted))
+    return _pin(visit, values["fit"], values["reason"], "Set the pin")
 
 
 def back(visit: ProjectVisit) -> HttpResponse:
-    reason, project = cleaned(ControlForm(visit.posted))["reason"], visit.project
-    policy = roll_back(project, pipeline_of(project), actor=visit.actor, reason=reason)
-    return _now_in_force(visit, policy)
+    reason = cleaned(ControlForm(visit.posted))["reason"]
+    if (number := policy_in_force(visit.project).fit.number) == 1:
+        raise InputError(f"{visit.project} is on its first Fit, so there is none to roll back to.")
+    return _pin(visit, number - 1, reason, "Roll back")
 
 
 def pause(visit: ProjectVisit) -> HttpResponse:
@@ -89,69 +77,34 @@ def pause(visit: ProjectVisit) -> HttpResponse:
     return visit.redirect("policies")
 
 
-def _now_in_force(visit: ProjectVisit, policy: Policy) -> HttpResponse:
-    visit.say(f"{policy} is in force, with {policy.fit}.")
+def _pin(visit: ProjectVisit, number: int | None, reason: str, button: str) -> HttpResponse:
+    project = visit.project
+    fit = Fit.objects.filter(project=project, number=number).first() if number else None
+    if number and not fit:
+        raise InputError(f"{project} has no Fit {number}.")
+    if fit == project.pinned_fit:
+        visit.say("Nothing was changed.")
+    elif not previewed(visit):
+        changed = copy.copy(project)
+        changed.pinned_fit, changed.pinned_at = fit, timezone.now() if fit else None
+        before = project.pinned_fit.number if project.pinned_fit else None
+        changes = differences({"pinned_fit": before}, {"pinned_fit": number})
+        return show_preview(visit, changed, button=button, back="policies", changes=changes)
+    else:
+        policy = pin_fit(project, pipeline_of(project), number, actor=visit.actor, reason=reason)
+        visit.say(f"{policy} is in force, with {policy.fit}.")
     return visit.redirect("policies")
 
 
 def _events(visit: ProjectVisit, moments: list[Any]) -> list[dict[str, Any]]:
-    """Each Policy with how it differs from the one before, and each Change with what it changed."""
-    light = policies_of(visit.project).defer("verdict_ids", "fit__data", "fit__candidates")
-    policies = light.in_bulk([pk for _, is_policy, pk in moments if is_policy])
-    earlier = light.filter(version__in=[policy.version - 1 for policy in policies.values()])
-    by_version = {policy.version: _facts(policy) for policy in earlier}
+    policies = policies_of(visit.project).defer("verdict_ids", "fit__data", "fit__candidates")
+    shown = policies.in_bulk([pk for _, is_policy, pk in moments if is_policy])
+    earlier = policies.filter(version__in=[policy.version - 1 for policy in shown.values()])
+    by_version = {policy.version: policy for policy in earlier}
     changes = Change.objects.in_bulk([pk for _, is_policy, pk in moments if not is_policy])
-
-    events = []
-    for _, is_policy, pk in moments:
-        if is_policy:
-            policy = policies[pk]
-            before = by_version.get(policy.version - 1)
-            event = {
-                "record": policy,
-                "title": "Nightly re-fit" if policy.night else _cause(policy.cause),
-                "guarantee": policy.guarantee_for(policy.fit.fingerprint),
-                "judges": sorted(policy.judges.items()),
-                "differences": _differences(before, _facts(policy)) if before else [],
-            }
-        else:
-            change = changes[pk]
-            title = "The pinned Fit changed" if change.what == "pin" else _cause(change.what)
-            differences = _differences(
-                change.before, change.after, hide_urls=not visit.user.is_superuser
-            )
-            event = {"record": change, "title": title, "differences": differences}
-        events.append(event)
-    return events
-
-
-def _cause(cause: str) -> str:
-    return CAUSES.get(cause, cause.capitalize())
-
-
-def _facts(policy: Policy) -> dict[str, Any]:
-    return {
-        "status": policy.certificate["status"],
-        "objective": policy.objective,
-        "flag_threshold": round(policy.flag_threshold, 3),
-        "abstain_threshold": round(policy.abstain_threshold, 3),
-        "compares": policy.compares,
-        "fit": str(policy.fit),
-        "labels": policy.certificate["labels"],
-    }
-
-
-def _differences(
-    before: dict[str, Any], after: dict[str, Any], *, hide_urls: bool = False
-) -> list[Difference]:
-    def show(value: Any) -> str:
-        if value in (None, "", []):
-            return "none"
-        text = value if isinstance(value, str) else json.dumps(value)
-        return "hidden" if hide_urls and "://" in text else text  # A URL often holds a token.
-
     return [
-        Difference(name, show(before.get(name)), show(after.get(name)))
-        for name in {**before, **after}
-        if before.get(name) != after.get(name)
+        policy_event(shown[pk], by_version.get(shown[pk].version - 1))
+        if is_policy
+        else change_event(changes[pk], hide_urls=not visit.user.is_superuser)
+        for _, is_policy, pk in moments
     ]

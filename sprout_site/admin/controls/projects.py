@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import HttpResponse, HttpResponseRedirect
 
 from assistant.documents.versions import outdated_documents
@@ -12,10 +11,12 @@ from assistant.kinds.projects import save_project
 from assistant.kinds.registry import KINDS, kind_named
 from assistant.kinds.settings import ProjectSettings, settings_of
 from calibration.alerts.settings import AlertSettings
-from calibration.models import Project
+from calibration.models import Project, RefitRequest
 from calibration.settings import LoopSettings, PolicySettings
 from sprout_core.errors import InputError
-from sprout_site.admin.forms import reason_field, refusals_shown_on
+from sprout_site.admin.controls.previews import change_settings
+from sprout_site.admin.display.changes import IN_PER_CENT, label_of
+from sprout_site.admin.forms import PercentField, reason_field, refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit, Visit, page_url
 from sprout_site.jobs.refits import request_refit
 
@@ -102,27 +103,29 @@ def create(visit: Visit) -> HttpResponse:
 def settings(visit: ProjectVisit) -> HttpResponse:
     form = SettingsForm(visit.posted, settings_of(visit.project), superuser=visit.user.is_superuser)
     if form.is_valid():
-        with refusals_shown_on(form), transaction.atomic():
-            changes, reason = form.changes(), form.cleaned_data["reason"]
-            name = visit.project.name
-            project = save_project(name, changes=changes, actor=visit.actor, reason=reason)
-            visit.say("The settings are saved." if changes else "Nothing was changed.")
+        with refusals_shown_on(form):
+            project, reason = visit.project, form.cleaned_data["reason"]
+            page = {"button": "Save the settings", "back": "settings"}
+            if preview := change_settings(visit, form.changes(), reason, **page):
+                return preview
             if visit.kind.has_documents and outdated_documents(project).exists():
                 request_refit(project, actor=visit.actor)
                 visit.say("The documents will be indexed again. Until then it cannot answer.")
-                return visit.redirect("policies")
-            return visit.redirect("settings")
+            refitting = RefitRequest.objects.filter(project=project, error="").exists()
+            return visit.redirect("policies" if refitting else "settings")
     return visit.render("settings", "Settings", form=form)
 
 
 def _field(name: str, schema: dict[str, Any], value: Any) -> forms.Field:
     common: dict[str, Any] = {
-        "label": name.replace("_", " ").capitalize().replace(" ece", " ECE"),
+        "label": label_of(name),
         "help_text": schema.get("description", ""),
         "initial": ", ".join(value) if isinstance(value, list) else value,
         "required": False,
         "show_hidden_initial": True,
     }
+    if name in IN_PER_CENT:
+        return PercentField(schema, **common)
     schema = schema.get("anyOf", [schema])[0]
     if "enum" in schema:
         return forms.ChoiceField(choices=[(choice, choice) for choice in schema["enum"]], **common)

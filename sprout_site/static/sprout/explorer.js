@@ -33,17 +33,24 @@ export function explore(root) {
   function move(at) {
     slider.value = at;
     show();
-    if (!stops[at].coverage) return;
-    // Rounded down, so that the drafts at this stop are still answered.
-    form.flag_threshold.value = Math.floor(stops[at].confidence * 1e6) / 1e6;
-    form.target_coverage.value = +(stops[at].coverage * 100).toFixed(1);
   }
 
   function cheapest() {
-    if (!priced()) return show();
-    form.error_cost.value = errorCost.value;
-    form.review_cost.value = reviewCost.value;
-    move(least(cost));
+    move(priced() ? least(cost) : slider.value);
+  }
+
+  // Only on request, so that looking never overwrites what was typed.
+  function use(objective) {
+    const stop = stops[slider.value];
+    const values = {
+      coverage: { target_coverage: +(stop.coverage * 100).toFixed(1) },
+      cost: { error_cost: errorCost.value, review_cost: reviewCost.value },
+      // Rounded down, so that the drafts at this stop are still answered.
+      manual: { flag_threshold: Math.floor((stop.confidence ?? 1) * 1e9) / 1e9 },
+    };
+    for (const [name, value] of Object.entries(values[objective])) form[name].value = value;
+    form.objective.value = objective;
+    form.reason.focus();
   }
 
   function drag(event) {
@@ -75,5 +82,8 @@ export function explore(root) {
   errorCost.addEventListener("input", cheapest);
   reviewCost.addEventListener("input", cheapest);
   document.getElementById("cheapest").addEventListener("click", cheapest);
+  for (const button of root.querySelectorAll("[data-use]")) {
+    button.addEventListener("click", () => use(button.dataset.use));
+  }
   show();
 }

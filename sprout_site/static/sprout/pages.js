@@ -22,6 +22,12 @@ window.addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
+// Typing under one of several options chooses it.
+document.addEventListener("input", (event) => {
+  const radio = event.target.closest(".options > div")?.querySelector("[type=radio]");
+  if (radio) radio.checked = true;
+});
+
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
   if (event.target.matches("input, textarea, select")) {

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from selectolax.lexbor import LexborHTMLParser
 
 from assistant.decisions.recording import record
 from assistant.kinds.settings import settings_of
@@ -9,7 +10,9 @@ from assistant.models import Document, Passage
 from assistant.search.records import Retrieved
 from calibration.access import set_member
 from sprout_site.admin.visits import page_url
-from tests.support import configure
+from sprout_site.jobs.refits import run_refit
+from sprout_site.jobs.reports import make_report
+from tests.support import configure, import_labels, refit_now
 
 
 class Person:
@@ -27,6 +30,24 @@ class Person:
 
     def post(self, page, *args, **data):
         return self.client.post(page_url(self.project, page, *args), data, follow=True)
+
+    def settings_form(self):
+        """What a browser would send from the settings page, untouched."""
+        form = LexborHTMLParser(self.get("settings").text).css_first("#content form")
+        data = {
+            node.attributes["name"]: node.attributes.get("value") or ""
+            for node in form.css("input:not([type=checkbox])")
+        }
+        data |= {node.attributes["name"]: "on" for node in form.css("input[checked]")}
+        chosen = form.css("option[selected]")
+        return data | {node.parent.attributes["name"]: node.attributes["value"] for node in chosen}
+
+    def confirm(self, page, **data):
+        """Send a form, agree to its preview, and let the worker do what that starts."""
+        seen = self.post(page, **data).context["preview"].now.policy.version
+        response = self.post(page, **data, confirmed=seen)
+        run_refit(self.project.pk)
+        return response
 
 
 @pytest.fixture
@@ -73,3 +94,12 @@ def handbook(documents):
     configure(documents, scorer="retrieval")
     documents.answer, documents.cited = answer, cited
     return documents
+
+
+@pytest.fixture
+def certified(external):
+    """150 right at 0.9, and at 0.6 there are 25 right and 25 wrong."""
+    import_labels(external, [(0.9, True)] * 150 + [(0.6, True), (0.6, False)] * 25)
+    refit_now(external)
+    make_report(external)
+    return external

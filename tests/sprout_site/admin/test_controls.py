@@ -1,7 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
-from selectolax.lexbor import LexborHTMLParser
 
 from calibration.models import Change, Project, RefitRequest
 from calibration.policy.current import policy_in_force
@@ -11,24 +10,12 @@ from tests.support import configure, gate, lease, make_project, refit_now
 HOOK = "https://hooks.example.com/token123"
 
 
-def settings_form(person):
-    """What a browser would send from the settings page, untouched."""
-    form = LexborHTMLParser(person.get("settings").text).css_first("#content form")
-    data = {
-        node.attributes["name"]: node.attributes.get("value") or ""
-        for node in form.css("input:not([type=checkbox])")
-    }
-    data |= {node.attributes["name"]: "on" for node in form.css("input[checked]")}
-    chosen = form.css("option[selected]")
-    return data | {node.parent.attributes["name"]: node.attributes["value"] for node in chosen}
-
-
 def test_pausing_and_resuming_are_on_the_timeline_with_who_and_why(external, auditor):
     page = auditor.post("pause", paused="true", reason="Bad answers")
     assert gate(Project.objects.get(), 0.99)[0].reason == "paused"
     event = page.context["events"][0]
     assert (event["record"].actor, event["record"].reason) == ("user:auditor", "Bad answers")
-    assert event["differences"] == [("paused", "false", "true")]
+    assert event["title"] == "Paused"
 
     assert "Reason: This field is required." in auditor.post("pause").text
     auditor.post("pause", reason="Fixed")
@@ -38,14 +25,14 @@ def test_pausing_and_resuming_are_on_the_timeline_with_who_and_why(external, aud
 def test_rolling_back_pinning_and_unpinning(external, auditor):
     assert "none to roll back to" in auditor.post("roll_back", reason="Worse").text
     refit_now(external)
-    page = auditor.post("roll_back", reason="Worse")
+    page = auditor.confirm("roll_back", reason="Worse")
     assert page.context["events"][0]["differences"] == [
-        ("fit", "Fit 2 (weakest)", "Fit 1 (weakest)")
+        ("Fit", "Fit 2 (weakest)", "Fit 1 (weakest)")
     ]
-    auditor.post("pin", fit="2", reason="Better after all")
+    auditor.confirm("pin", fit="2", reason="Better after all")
     assert policy_in_force(external).fit.number == 2
     assert "has no Fit 9" in auditor.post("pin", fit="9", reason="?").text
-    auditor.post("pin", fit="", reason="Let it choose")
+    auditor.confirm("pin", fit="", reason="Let it choose")
     assert Project.objects.get().pinned_fit is None
 
 
@@ -60,9 +47,9 @@ def test_a_refit_waits_in_the_database_and_a_failure_is_shown(external, auditor)
 
 def test_saving_changes_only_what_was_edited(documents, person):
     root = person(documents, "superuser")
-    form = settings_form(root)
+    form = root.settings_form()
     configure(documents, audit_days=3)  # Someone else, meanwhile.
-    root.post("settings", **form | {"languages": "en, es", "strict": "on", "reason": "Spain"})
+    root.confirm("settings", **form | {"languages": "en, es", "strict": "on", "reason": "Spain"})
 
     assert Project.objects.get().settings == {
         "audit_days": 3,
@@ -73,18 +60,20 @@ def test_saving_changes_only_what_was_edited(documents, person):
 
 
 def test_a_bad_setting_is_named_and_nothing_is_saved(external, auditor):
-    page = auditor.post("settings", **settings_form(auditor) | {"max_error": "7", "strict": "on"})
-    assert page.context["form"].errors == {"max_error": ["Input should be less than 1."]}
+    page = auditor.post(
+        "settings", **auditor.settings_form() | {"max_error": "700", "strict": "on"}
+    )
+    assert page.context["form"].errors == {"max_error": ["It must be below 100%."]}
     assert Project.objects.get().settings == {}
 
 
 def test_only_a_superuser_sees_or_sets_models_and_the_webhook(documents, person):
     auditor, root = person(documents, "auditor"), person(documents, "superuser")
     edits = {"reader_model": "other/reader", "alert_webhook": HOOK}
-    auditor.post("settings", **settings_form(auditor) | edits)
+    auditor.post("settings", **auditor.settings_form() | edits)
     assert Project.objects.get().settings == {}
 
-    root.post("settings", **settings_form(root) | edits)
+    root.post("settings", **root.settings_form() | edits)
     assert Project.objects.get().settings == edits
     assert HOOK in root.get("policies").text
     assert HOOK not in auditor.get("policies").text + auditor.get("settings").text
@@ -92,7 +81,7 @@ def test_only_a_superuser_sees_or_sets_models_and_the_webhook(documents, person)
 
 def test_new_chunking_queues_the_documents_for_indexing(handbook, person):
     root = person(handbook, "superuser")
-    root.post("settings", **settings_form(root) | {"passage_words": "80"})
+    root.post("settings", **root.settings_form() | {"passage_words": "80"})
     assert RefitRequest.objects.filter(project=handbook).exists()
 
 
@@ -142,7 +131,7 @@ def test_a_typed_answer_is_decided_but_never_audited(external, auditor):
 @pytest.mark.parametrize("kind", ["documents", "external", "classifier"])
 def test_saving_the_settings_untouched_changes_nothing(person, kind):
     root = person(make_project("any", kind=kind), "superuser")
-    assert "Nothing was changed." in root.post("settings", **settings_form(root)).text
+    assert "Nothing was changed." in root.post("settings", **root.settings_form()).text
 
 
 def test_a_classifiers_item_is_reviewed_with_its_true_class_and_reported(person):

@@ -5,18 +5,9 @@ from calibration.alerts.lifecycle import raise_alert
 from calibration.models import Change
 from calibration.policy.current import policy_in_force
 from sprout_site.jobs.reports import make_report
-from tests.support import configure, gate, import_labels, judge, refit_now, review_all
+from tests.support import configure, gate, import_labels, judge, review_all
 
 PROMISE = "At most 10% of unflagged answers are wrong, at 95% confidence, from 200 imported labels."
-
-
-@pytest.fixture
-def certified(external):
-    """150 right at 0.9, and at 0.6 there are 25 right and 25 wrong."""
-    import_labels(external, [(0.9, True)] * 150 + [(0.6, True), (0.6, False)] * 25)
-    refit_now(external)
-    make_report(external)
-    return external
 
 
 def overview(auditor):
@@ -139,7 +130,7 @@ def test_the_curve_has_a_stop_for_each_threshold(certified, auditor):
 
 
 def test_a_hand_picked_threshold_is_never_shown_as_certified(certified, auditor):
-    auditor.post("curve", objective="manual", flag_threshold="0.9", reason="Looks right")
+    auditor.confirm("curve", objective="manual", flag_threshold="0.9", reason="Looks right")
     assert policy_in_force(certified).flag_threshold == 0.9
     for page in (auditor.get("curve"), auditor.get("report"), auditor.client.get("/admin/")):
         assert "The threshold was set by hand." in page.text
@@ -149,8 +140,8 @@ def test_a_hand_picked_threshold_is_never_shown_as_certified(certified, auditor)
 def test_an_objective_is_adopted_only_with_a_reason(certified, auditor):
     fields = {"objective": "coverage", "target_coverage": "57.3", "max_error": "50"}
     assert auditor.post("curve", **fields).context["form"].errors.keys() == {"reason"}
-    auditor.post("curve", **fields, reason="Fewer hand-overs")
+    auditor.confirm("curve", **fields, reason="Fewer hand-overs")
 
     change = Change.objects.filter(what="settings").get()
-    assert change.after == {"objective": "coverage", "target_coverage": 0.573}
+    assert change.after == {"objective": "coverage", "target_coverage": 0.573, "max_error": 0.5}
     assert (change.actor, change.reason) == ("user:auditor", "Fewer hand-overs")

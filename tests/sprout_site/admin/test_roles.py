@@ -13,11 +13,12 @@ from assistant.models import DataFile, Document
 from calibration.access import create_key
 from calibration.alerts.lifecycle import raise_alert
 from calibration.models import Alert, ApiKey, Change, Member, Policy, RefitRequest, Verdict
+from calibration.policy.current import policy_in_force
 from sprout_site.admin.site import ROUTES
 from sprout_site.jobs.reports import make_report
 from tests.support import configure, gate, make_project, refit_now
 
-DATA = {"reason": "why", "paused": "true", "confirmed": ""}
+DATA = {"reason": "why", "paused": "true"}
 QUOTE = "Staff get 25 days of leave."
 
 
@@ -121,6 +122,7 @@ def furnished(project, actor):
 
 def send(client, world, name):
     data = {"ticket": world.ticket, "subject": world.actor, **(USES[name].data or DATA)}
+    data["confirmed"] = policy_in_force(world.project).version
     data = {field: value() if callable(value) else value for field, value in data.items()}
     return client.post(world.urls[name], data)
 
