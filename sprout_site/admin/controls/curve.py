@@ -5,7 +5,9 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
+from assistant.kinds.settings import pipeline_of
 from calibration.cards.render.project_card import project_card
+from calibration.policy.standing import standing_of
 from calibration.reports.schema import ReportDetail
 from calibration.reports.store import read_report
 from calibration.settings import LoopSettings
@@ -14,7 +16,6 @@ from sprout_site.admin.controls.previews import change_settings
 from sprout_site.admin.display.changes import OBJECTIVE_TITLES, label_of
 from sprout_site.admin.forms import PercentField, reason_field, refusals_shown_on
 from sprout_site.admin.reports.charts import coverage
-from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.jobs.reports import under_policy_in_force
 
@@ -77,7 +78,7 @@ def page(visit: ProjectVisit) -> HttpResponse:
     stored = visit.project.reports.order_by("id").last()
     report = under_policy_in_force(visit.project, read_report(stored)) if stored else None
     explorer = _explorer(report) if report and report.current.curve else {}
-    standing = standing_of(visit.project)
+    standing = standing_of(visit.project, pipeline_of(visit.project))
     return visit.render("curve", "Coverage curve", form=form, standing=standing, **explorer)
 
 

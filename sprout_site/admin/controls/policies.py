@@ -13,13 +13,13 @@ from assistant.kinds.settings import pipeline_of
 from calibration.models import Change, Fit, Policy, RefitRequest
 from calibration.policy.current import policies_of, policy_in_force
 from calibration.policy.refit import pin_fit
+from calibration.policy.standing import standing_of
 from sprout_core.errors import InputError
 from sprout_site.admin.controls.previews import previewed, show_preview
 from sprout_site.admin.display.changes import differences
 from sprout_site.admin.display.timeline import change_event, policy_event
 from sprout_site.admin.forms import cleaned, reason_field
 from sprout_site.admin.pagination import numbered_page
-from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.jobs.refits import request_refit
 
@@ -32,7 +32,7 @@ class ControlForm(forms.Form):
 
 def page(visit: ProjectVisit) -> HttpResponse:
     project = visit.project
-    standing = standing_of(project)
+    standing = standing_of(project, pipeline_of(project))
     columns = ("created_at", "is_policy", "pk")
     policies, changes = (
         model.objects.filter(project=project).annotate(is_policy=Value(model is Policy))

@@ -8,21 +8,19 @@ from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse, HttpResponseRedirect
 
 from assistant.kinds.registry import kind_of
+from assistant.kinds.settings import pipeline_of
 from assistant.models import Document
 from calibration.alerts.deliveries import undelivered
 from calibration.models import (
     Alert,
-    Decision,
     Policy,
     Project,
     Report,
     Review,
     Role,
-    Source,
-    Verdict,
 )
+from calibration.policy.standing import standing_of, with_progress
 from calibration.reports.schema import Rate, Traffic
-from sprout_site.admin.standing import next_step, standing_of
 from sprout_site.admin.visits import READERS, Visit, page_url, roles_of
 
 COUNT_CAP = 1_000
@@ -55,17 +53,13 @@ def notes(visit: Visit) -> HttpResponse:
 def _cards(roles: dict[str, str]) -> list[dict[str, Any]]:
     """Four queries, however many projects and decisions there are."""
     own = {"project": OuterRef("pk")}
-    verdicts = Verdict.objects.filter(**own).order_by("-id")
     projects = list(
-        Project.objects.filter(name__in=roles).annotate(
+        with_progress(Project.objects.filter(name__in=roles)).annotate(
             policy_id=Subquery(Policy.objects.filter(**own).order_by("-version").values("pk")[:1]),
             report_id=Subquery(Report.objects.filter(**own).order_by("-id").values("pk")[:1]),
-            judged_at=Subquery(verdicts.values("created_at")[:1]),
-            judged_by=Subquery(verdicts.values("source")[:1]),
             backlog=CappedCount(Review.objects.filter(**own, open=True)),
             disputes=CappedCount(Review.objects.filter(**own, disputed=True)),
             undelivered=Exists(undelivered().filter(alert__project=OuterRef("pk"))),
-            has_decisions=Exists(Decision.objects.filter(**own)),
             has_documents=Exists(Document.objects.filter(**own, status=Document.Status.READY)),
         )
     )
@@ -84,19 +78,17 @@ def _cards(roles: dict[str, str]) -> list[dict[str, Any]]:
 
     cards = []
     for project in projects:
-        standing = standing_of(project, in_force[project.policy_id])
-        step = next_step(
-            standing,
+        standing = standing_of(
+            project,
+            pipeline_of(project),
+            in_force[project.policy_id],
             lacks_documents=kind_of(project).has_documents and not project.has_documents,
-            has_decisions=project.has_decisions,
-            new_verdicts=project.judged_by not in (None, Source.FEEDBACK)
-            and project.judged_at > standing.policy.created_at,
         )
         report = reports.get(project.report_id)
         cards.append(
             {
                 "standing": standing,
-                "step": step,
+                "step": standing.step,
                 "report": report,
                 "alerts": alerts[project.pk],
                 "is_auditor": roles[project.name] == Role.AUDITOR,

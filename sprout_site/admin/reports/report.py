@@ -6,13 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
+from assistant.kinds.settings import pipeline_of
 from calibration.cards.records import Matrix
 from calibration.cards.render import project_tables
 from calibration.models import Report
+from calibration.policy.standing import standing_of
 from calibration.reports.schema import ReportDetail, Slice
 from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.reports import charts
-from sprout_site.admin.standing import standing_of
 from sprout_site.admin.visits import ProjectVisit
 from sprout_site.jobs.reports import report_card, report_html, show_report
 
@@ -22,7 +23,9 @@ SLICES_IN_VIEW = 8
 def latest(visit: ProjectVisit) -> HttpResponse:
     report = visit.project.reports.order_by("id").last()
     if report is None:
-        return visit.render("report", "Report card", standing=standing_of(visit.project))
+        return visit.render(
+            "report", "Report card", standing=standing_of(visit.project, pipeline_of(visit.project))
+        )
     return _render(visit, report, is_latest=True)
 
 
@@ -50,7 +53,7 @@ def download(visit: ProjectVisit, pk: int) -> HttpResponse:
 
 
 def _render(visit: ProjectVisit, stored: Report, *, is_latest: bool) -> HttpResponse:
-    report, standing = show_report(stored), standing_of(visit.project)
+    report, standing = show_report(stored), standing_of(visit.project, pipeline_of(visit.project))
     card = report_card(report)
     slices = [(found, _slice_url(report, found)) for found in report.slices]
     drift = project_tables.drift(report)
