@@ -109,6 +109,7 @@ def pages(project) -> dict[str, str]:
         return page_url(project, "history", **filters)
 
     named = ("report", "reports", "curve", "review", "try", "policies", "settings", "access")
+    named += ("steps", "gaps", "alerts")
     return {
         "overview": "/admin/",
         **{name: page_url(project, name) for name in named},

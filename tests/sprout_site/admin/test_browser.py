@@ -3,6 +3,9 @@
 import os
 import re
 import shutil
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -12,7 +15,8 @@ from tests.installation import eventually
 
 pytestmark = [pytest.mark.browser, pytest.mark.models]
 
-PATIENCE_MS = 120_000  # Only keeps a failing test from hanging.
+PATIENCE_MS = 40_000  # Only keeps a failing test from hanging.
+WIDE, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 720}
 HANDBOOK = b"""# Handbook
 
 Staff get 25 days of paid leave in each year. The office opens at 8 in the morning.
@@ -33,6 +37,11 @@ def page():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on PATH.")
     faults = []
 
+    def note(line):
+        # Chromium logs the status of the page that asks for a new sign-in as an error.
+        if line.type == "error" and "status of 403" not in line.text:
+            faults.append(line.text)
+
     def block(route):
         faults.append(f"Outside request: {route.request.url}")
         route.abort()
@@ -44,7 +53,7 @@ def page():
         page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
         page.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), block)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("console", note)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         yield page
@@ -53,28 +62,33 @@ def page():
 
 
 def check(page):
-    """No serious axe finding, light or dark, and no sideways scrolling on a phone."""
+    """No axe finding, light or dark, wide or on a phone, and no sideways scrolling there."""
     page.wait_for_selector("html:not([x-cloak])")
     page.evaluate("document.querySelectorAll('main details').forEach(d => d.open = true)")
-    axe = Axe()
-    found = axe.run(page).response["violations"]
+    size = page.viewport_size
+    page.set_viewport_size(WIDE)
+    found = Axe().run(page).response["violations"]
     page.evaluate("document.documentElement.classList.add('dark')")
+    page.set_viewport_size(PHONE)
     page.evaluate("document.getAnimations().forEach(animation => animation.finish())")
-    found += page.evaluate("axe.run({runOnly: ['color-contrast']})")["violations"]
-    serious = [
-        (violation["id"], [node["html"] for node in violation["nodes"]])
-        for violation in found
-        if violation["impact"] in ("serious", "critical")
-    ]
-    assert serious == [], page.url
-    page.set_viewport_size({"width": 375, "height": 720})
-    page.wait_for_function("document.documentElement.scrollWidth <= 375")
-    page.set_viewport_size({"width": 1280, "height": 720})
+    page.wait_for_function(f"document.documentElement.scrollWidth <= {PHONE['width']}")
+    rules = ["color-contrast", "scrollable-region-focusable", "target-size"]
+    found += page.evaluate("rules => axe.run({runOnly: rules})", rules)["violations"]
+    faults = [(fault["id"], [node["html"] for node in fault["nodes"]]) for fault in found]
+    assert faults == [], page.url
+    page.set_viewport_size(size)
 
 
 def visit(page, name):
+    if page.viewport_size == PHONE:
+        page.get_by_role("button", name="Menu").click()
     with page.expect_navigation():
         page.get_by_role("navigation", name="Pages").get_by_role("link", name=name).click()
+
+
+def click(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role("main").get_by_role(role, name=name).first.click()
 
 
 def press(page, key):
@@ -87,40 +101,65 @@ def tile(page, name):
     return page.locator(f".tiles div:has(dt:text-is('{name}')) .figure")
 
 
-def test_from_an_empty_installation_to_a_measured_project(page, installation, write):
+def start(page, installation):
+    """Serve, log in, and return the login."""
     served = installation.serve(SPROUT_SWEEP_SECONDS="3")
     page.goto(served["address"])
-    check(page)
-    page.get_by_label("Username").fill(served["login"]["username"])
-    page.get_by_label("Password").fill(served["login"]["password"])
-    page.keyboard.press("Enter")
-    page.get_by_role("link", name="Create a project").click()
-    page.get_by_label("Name").fill("staff")
-    page.keyboard.press("Enter")
+    log_in(page, served["login"])
+    return served["login"]
 
+
+def log_in(page, login):
+    check(page)
+    page.get_by_label("Username").fill(login["username"])
+    page.get_by_label("Password").fill(login["password"])
+    click(page, "Log in")
+
+
+def create(page, name, kind):
+    visit(page, "New project")
+    page.get_by_label("Kind").select_option(kind)
+    page.get_by_label("Name").fill(name)
+    click(page, "Create the project")
+
+
+def load(page, text, *, name="past.csv", fair=False, untick=()):
+    file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    page.get_by_label("The file", exact=True).set_input_files(file)
+    click(page, "Check the file")
+    check(page)
+    for tag in untick:
+        page.get_by_label(tag, exact=True).uncheck()
+    if fair:
+        page.get_by_label("These rows are a fair sample").check()
+    click(page, "Load")
+    expect(page.locator("#files .badge").first).to_have_text("Loaded")
+
+
+def test_from_an_empty_installation_to_a_measured_project(page, installation):
+    start(page, installation)
+    create(page, "staff", "documents")
+    click(page, "Upload documents", "link")
     upload_and_ask(page)
     review_by_keyboard(page)
     refit_and_read_the_report(page)
-    for name in ("Settings", "Members and keys", "Notes", "Users"):
-        visit(page, name)
-        check(page)
 
     # The curve leaves out a random training fold, except for a log of stated confidences.
-    visit(page, "New project")
-    page.get_by_label("Kind").select_option("external")
-    page.get_by_label("Name").fill("bot")
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    log = write("log.csv", "confidence,correct\n0.9,1\n0.8,1\n0.6,0\n")
-    installation.json("import_log", "bot", log, "--learn")
+    create(page, "bot", "external")
+    click(page, "Load labelled data", "link")
+    load(page, "confidence,correct\n0.9,1\n0.8,1\n0.6,0\n", fair=True)
     explore_the_curve(page)
 
 
-def upload_and_ask(page):
+def upload(page):
     file = {"name": "handbook.md", "mimeType": "text/markdown", "buffer": HANDBOOK}
     page.get_by_label("Files to add").set_input_files(file)
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#documents .badge")).to_have_text("Ready")
+
+
+def upload_and_ask(page):
+    upload(page)
     check(page)
 
     # A new project's first night is due at once. Let it pass, so that it changes nothing later.
@@ -209,7 +248,151 @@ def explore_the_curve(page):
     expect(tile(page, "Coverage")).to_have_text("100%")
     check(page)
 
-    page.get_by_label("Set it by hand").check()
-    page.get_by_label("Reason").fill("Answer everything")
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Not certified. The threshold was set by hand.")).to_be_visible()
+    page.get_by_label("Share to answer").fill("55")
+    expect(page.get_by_label("Answer a set share")).to_be_checked()
+    page.get_by_role("slider").press("Home")
+    expect(page.get_by_label("Share to answer")).to_have_value("55")
+    page.get_by_role("slider").press("End")
+    page.get_by_role("button", name="Use this threshold").click()
+    page.keyboard.type("Answer everything\n")
+    expect(page.get_by_role("row", name="Answered with no warning")).to_contain_text("100%")
+    check(page)
+    click(page, "Adopt it")
+    expect(page.locator("#standing")).to_contain_text("The threshold was set by hand.")
+
+
+@pytest.mark.system
+def test_an_auditor_does_the_whole_job_on_a_phone(page, installation):
+    page.set_viewport_size(PHONE)
+    login = start(page, installation)
+    create(page, "bot", "external")
+    check(page)
+    certify_from_a_log(page)
+    think_better_of_a_roll_back(page)
+    judge_across_a_sign_in(page, login)
+    find_and_erase(page)
+    mend_a_setting_and_test_the_alerts(page)
+    add_people(page)
+    ask_and_report(page)
+
+
+def certify_from_a_log(page):
+    click(page, "Load labelled data", "link")
+    check(page)
+    rows = "0.99,1,sales,Ann\n" * 200 + "0.8,0,sales,Bo\n" * 100
+    load(page, f"confidence,correct,team,who\n{rows}", fair=True, untick=["who"])
+    check(page)
+    visit(page, "Policies")
+    refit(page)
+    expect(page.locator("#standing .badge")).to_have_text("Certified")
+
+
+def think_better_of_a_roll_back(page):
+    page.get_by_label("Fit to pin").select_option("1")
+    page.get_by_label("Reason to change the pin").fill("It was better")
+    click(page, "Preview the pin")
+    expect(page.get_by_text("This is the untrained default Fit")).to_be_in_viewport()
+    check(page)
+    click(page, "Leave it as it is", "link")
+    expect(page.locator("#standing .badge")).to_have_text("Certified")
+
+
+def judge_across_a_sign_in(page, login):
+    visit(page, "Past data")
+    page.get_by_label("Past answers or predictions").check()
+    load(page, "question,answer,confidence,subject\nOù est l’été?,Ici,0.99,Ann\n")
+    visit(page, "Review")
+    page.get_by_text("Add the right answer").click()
+    page.get_by_label("The right answer").fill("Là-bas")
+    page.context.clear_cookies(name="sessionid")
+    click(page, "Incorrect")
+    log_in(page, login)
+    visit(page, "Gaps")
+    expect(page.get_by_text("Suggested answer: Là-bas")).to_be_visible()
+    check(page)
+
+
+def find_and_erase(page):
+    def search():
+        visit(page, "History")
+        page.get_by_role("searchbox").fill("L'ETE ou")
+        click(page, "Search")
+        return page.locator("tbody a")
+
+    expect(search()).to_have_text("Où est l’été?")
+    address = page.locator("tbody a").evaluate("link => link.href")
+    visit(page, "Settings")
+    page.get_by_label("Their subject").fill("ann ")
+    click(page, "Find their data")
+    expect(page.get_by_text("has 1 decision")).to_be_visible()
+    check(page)
+    click(page, "Erase it")
+    expect(search()).to_have_count(0)
+    page.goto(address)
+    expect(page.get_by_text(re.compile("was erased on .*, by admin"))).to_be_visible()
+    check(page)
+
+
+def mend_a_setting_and_test_the_alerts(page):
+    visit(page, "Settings")
+    page.get_by_label("Alert emails").fill("nobody")
+    click(page, "Save the settings")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    check(page)
+    page.get_by_label("Alert emails").fill("")
+    with refusing_listener() as address:
+        page.get_by_label("Alert webhook").fill(address)
+        click(page, "Save the settings")
+        visit(page, "Alerts")
+        click(page, "Send a test")
+        expect(page.get_by_text("To the webhook: HTTP 501").first).to_be_visible()
+    check(page)
+
+
+@contextmanager
+def refusing_listener():
+    """The bare handler knows no POST, and answers 501."""
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+def add_people(page):
+    visit(page, "Members and keys")
+    page.get_by_label("Username").fill("kim")
+    page.get_by_label("Role").first.select_option("observer")
+    page.get_by_label("Their first password").fill("a long passphrase")
+    click(page, "Set the role")
+    expect(page.get_by_role("status")).to_contain_text("kim now has the role observer.")
+    check(page)
+    for name in ("Notes", "Users", "Overview"):
+        visit(page, name)
+        check(page)
+
+
+def ask_and_report(page):
+    create(page, "staff", "documents")
+    click(page, "Upload documents", "link")
+    upload(page)
+    visit(page, "Past data")
+    load(page, "question,answer\nHow long is probation?,six months\n", fair=True)
+    expect(page.locator("#files")).to_contain_text("100% of the drafts were right")
+    page.get_by_label("Past questions, to be reviewed").check()
+    load(page, "Who won the World Cup?\n", name="past.txt")
+
+    visit(page, "Ask")
+    for question in ("When does the office open?", "How many days of paid leave do staff get?"):
+        page.get_by_label("Your question").fill(question)
+        click(page, "Ask")
+    page.get_by_text("This answer is wrong").last.click()
+    page.get_by_label("The right answer, if you know it").last.fill("30 days")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Report it").last.click()
+    expect(page.get_by_text("Thank you.")).to_be_in_viewport(ratio=1)
+    check(page)
+    visit(page, "Gaps")
+    click(page, "By document", "link")
+    check(page)
+    for gap in ("Who won the World Cup?", "Suggested answer: 30 days"):
+        expect(page.get_by_text(gap)).to_be_visible()
