@@ -17,7 +17,7 @@ SIGNALS = {
     "reader_lead": "how far the reader prefers this answer to “not here”",
     "span_agreement": "how much of the reader's belief lies on answers much like this one",
     "passage_relevance": "how well the reranker finds that the passage suits the question",
-    "best_relevance": "the same for the passage or its cited sentence, whichever suits better",
+    "best_relevance": "how well the passage, or its cited sentence if better, suits the question",
     "joint_support": "whether the reader and the reranker are both convinced",
     "rerank_margin": "the passage's lead over the next, according to the reranker",
     "search_margin": "the passage's lead over the next in the search",
@@ -25,9 +25,9 @@ SIGNALS = {
     "cosine_margin": "the nearest passage's lead over the second nearest",
     "passage_coverage": "the share of the question's words that the passage holds",
     "sentence_coverage": "the share of the question's words that the cited sentence holds",
-    "answer_length": "the logarithm of the number of words that the reader marked",
-    "long_answer": "the part of that logarithm beyond six words",
-    "question_echo": "the share of those words that only repeat the question",
+    "answer_length": "how long the answer is, as the logarithm of its number of words",
+    "long_answer": "how far the answer runs past six words, on a logarithmic scale",
+    "question_echo": "the share of the answer's words that only repeat the question",
     "unmatched_negation": "1 if the question has a negation that the cited sentence lacks",
 }
 

@@ -27,16 +27,16 @@ from sprout_site.admin.visits import ProjectVisit
 MEANINGS = {
     **SIGNALS,
     **CLAIM_SIGNALS,
-    READER_BACKING: "How sure the extractive reader was of the same answer.",
-    "reader_agreement": "1 if the extractive reader found the same answer.",
-    "trace_match": "Whether its reasoning leads to the answer.",
-    "trace_epistemic": "Whether the steps of its reasoning are justified.",
-    "aleatoric": "How ambiguous the item is to each member of the model.",
-    "epistemic": "How far the model's members disagree.",
+    READER_BACKING: "How sure the extractive reader was of the written answer.",
+    "reader_agreement": "1 if the extractive reader's answer matches the written one.",
+    "trace_match": "Whether the assistant's reasoning leads to its answer.",
+    "trace_epistemic": "Whether the steps of the assistant's reasoning are justified.",
+    "aleatoric": "How ambiguous the item itself is, averaged over the ensemble's models.",
+    "epistemic": "How far the ensemble's models disagree about the item.",
     DISAGREEMENT: "1 if the word and character models pick different classes.",
     BASE: "The starting point, and any correction that belongs to no one signal",
     STATED_CONFIDENCE: "The confidence that the assistant stated",
-    SAMPLE_AGREEMENT: "How far its other answers to the same question agree",
+    SAMPLE_AGREEMENT: "How far the assistant's other answers to the same question agree",
 }
 
 
