@@ -136,7 +136,7 @@ def test_an_auditor_finds_a_dispute_and_settles_it(external, auditor):
 
 
 def test_an_empty_queue_says_how_to_fill_it(documents, person):
-    assert "sprout ask handbook --file" in person(documents, "reviewer").get("review").text
+    assert "ask an auditor to load" in person(documents, "reviewer").get("review").text
 
 
 def test_a_different_verdict_from_a_second_tab_is_kept_until_it_is_confirmed(external, reviewer):
