@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from assistant.kinds.submissions import Submission
-from calibration.models import Action, Decision
+from calibration.models import Action, Decision, Mode
 from calibration.policy.rules import REASONS
 from calibration.policy.wording import reason_in_words
 from confessions.reports import ConfessionReport, Finding, confess, excerpt
@@ -11,7 +11,9 @@ from confessions.reports import ConfessionReport, Finding, confess, excerpt
 
 def may_show_draft(decision: Decision) -> bool:
     """Whether the caller may see the draft's text: it went out, or the caller sent it."""
-    return decision.action != Action.ABSTAIN or not decision.project.writes_drafts
+    if decision.action != Action.ABSTAIN:
+        return True
+    return not decision.project.writes_drafts and decision.mode != Mode.ENFORCE
 
 
 def confession_for(submission: Submission, decision: Decision) -> ConfessionReport:
@@ -70,6 +72,8 @@ def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
             "The same draft was judged wrong for this question before.",
         ),
         "contradicted_claim": ("Contradict no source", f"A source contradicts {contradicted}."),
+        "nothing_to_check": ("Have evidence for the answer", REASONS["nothing_to_check"]),
+        "unfinished": ("Give a whole answer", REASONS["unfinished"]),
         "fallback": (
             "Have the generator write the answer",
             f"The generator failed, as {submission.details.get('fallback')}. "

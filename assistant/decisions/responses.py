@@ -12,7 +12,7 @@ from assistant.decisions.confession import may_show_draft
 from assistant.kinds.requests import Turn
 from assistant.kinds.submissions import Citation, Place, Trace
 from assistant.models import Query
-from calibration.models import Action, Band, Project
+from calibration.models import Action, Band, Mode, Project
 from calibration.policy.classes import Classification
 from calibration.policy.current import PolicySummary, summarise_policy
 from calibration.policy.pipeline import DISAGREEMENT
@@ -33,6 +33,7 @@ class Decision(BaseModel):
     action: Action
     reason: str | None = Field(description="The rule that fired, unless the action is `answer`.")
     vetoes: list[str]
+    mode: Mode | None = Field(None, description="Null where the caller acts on the decision.")
     answer: str | None
     highlight: str | None = Field(None, description="The few words of `answer` that settle it.")
     claims: list[Claim]
@@ -111,6 +112,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         "action": decision.action,
         "reason": decision.reason or None,
         "vetoes": decision.vetoes,
+        "mode": decision.mode,
         "answer": query.draft if given else None,
         "highlight": (query.highlight or None) if given else None,
         "related": query.related,

@@ -1,4 +1,4 @@
-from calibration.models.decisions import Action, Band, Decision, Fold, Origin, Receipt
+from calibration.models.decisions import Action, Band, Decision, Fold, Mode, Origin, Receipt
 from calibration.models.policies import Fit, Policy
 from calibration.models.projects import ApiKey, Change, Erasure, Kind, Member, Project, Role
 from calibration.models.refits import RefitRequest
@@ -21,6 +21,7 @@ __all__ = [
     "Judgement",
     "Kind",
     "Member",
+    "Mode",
     "NightlyAttempt",
     "Origin",
     "Policy",

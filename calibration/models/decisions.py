@@ -32,6 +32,13 @@ class Origin(models.TextChoices):
     IMPORT = "import"
 
 
+class Mode(models.TextChoices):
+    """Whether Sprout, standing between an app and its LLM, acted on what it decided."""
+
+    ENFORCE = "enforce"
+    OBSERVE = "observe"
+
+
 def new_id() -> UUID:
     return UUID(int=uuid7().int)
 
@@ -60,6 +67,9 @@ class Decision(Record):
     tags = models.JSONField(default=dict)
     language = models.CharField(max_length=35, blank=True)
     words = models.PositiveIntegerField(default=0, help_text="The length of the question or text.")
+    mode = models.CharField(  # noqa: DJ001 - SQLite adds a null column without copying the table.
+        max_length=8, choices=Mode, null=True, help_text="Null where the caller acts on it."
+    )
 
     class Meta:
         constraints = [

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
+from uuid import UUID
 
 import prometheus_client
 from django.db import transaction
 from pydantic import BaseModel, Field
 
-from calibration.models import Decision, Fold, Origin, Project, Review
+from calibration.models import Decision, Fold, Mode, Origin, Project, Review
+from calibration.models.decisions import new_id
 from calibration.models.records import Text, append_locked
 from calibration.policy.classes import ClassSets, classify
 from calibration.policy.current import policy_in_force
@@ -36,6 +38,8 @@ class Candidate(BaseModel, frozen=True):
     probabilities: dict[str, float] = Field(
         default_factory=dict, description="A classifier's, by class."
     )
+    mode: Mode | None = None
+    id: UUID | None = Field(None, description="The Decision's, if the caller was told it early.")
 
     def asks_for_review(self) -> bool:
         """Whether to queue it whatever its action."""
@@ -79,6 +83,7 @@ def decide(
             no_draft=candidate.no_draft,
         )
         decision = Decision(
+            id=candidate.id or new_id(),
             project=project,
             policy=policy,
             origin=origin,
@@ -97,6 +102,7 @@ def decide(
             tags=candidate.tags,
             language=candidate.language,
             words=candidate.words,
+            mode=candidate.mode,
         )
         if candidate.probabilities:
             decision.classification = classify(candidate.probabilities, class_sets).model_dump()

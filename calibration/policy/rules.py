@@ -25,6 +25,8 @@ REASONS = {
     "conflicting_sources": "The sources disagree.",
     "contradicted_claim": "A source contradicts one of the answer's claims.",
     "fallback": "The generator failed, so the answer was extracted instead.",
+    "nothing_to_check": "The reply came with nothing to check it against.",
+    "unfinished": "The LLM broke off before the end of its reply.",
     "judged_wrong": "This draft was already judged wrong for this question.",
 }
 

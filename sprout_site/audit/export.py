@@ -20,7 +20,7 @@ COLUMNS = [
     *("id", "created_at", "origin", "external_id", "subject", "language", "question", "draft"),
     *("answer", "action", "reason", "vetoes", "confidence", "band", "verdict", "policy_version"),
     *("guarantee_status", "tags", "citations", "evidence", "confession", "verdicts", "details"),
-    *("highlight", "history", "related"),
+    *("highlight", "history", "related", "mode"),
 ]
 
 
