@@ -6,9 +6,10 @@ import secrets
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from calibration.models import ApiKey, Change, Member, Project
+from calibration.models import ApiKey, Change, Member, Project, Role
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
 from calibration.models.records import append
 from sprout_core.errors import InputError
@@ -42,6 +43,23 @@ def revoke_key(project: Project, name: str, *, actor: str) -> ApiKey:
         key.save()
         append([Change(project=project, actor=actor, what="key", before={name: key.role})])
     return key
+
+
+def keys_left_behind(project: Project) -> dict[str, list[str]]:
+    """The names of working keys, by the user who made them and could now make none."""
+    working = set(project.keys.filter(revoked_at=None).values_list("name", flat=True))
+    auditors = User.objects.filter(
+        Q(is_superuser=True) | Q(memberships__project=project, memberships__role=Role.AUDITOR),
+        is_active=True,
+    )
+    trusted = set(auditors.values_list("username", flat=True))
+    changes = Change.objects.filter(project=project, what="key", actor__startswith="user:")
+    left: dict[str, list[str]] = {}
+    for actor, made in changes.order_by("id").values_list("actor", "after"):
+        maker = actor.removeprefix("user:")
+        if maker not in trusted and (names := working.intersection(made)):
+            left.setdefault(maker, []).extend(names)
+    return left
 
 
 def find_key(secret: str) -> ApiKey | None:

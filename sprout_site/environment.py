@@ -1,15 +1,32 @@
 """What an operator sets for the whole installation, through environment variables."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, Json, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _check_grant(grant: str) -> str:
+    if not re.fullmatch(r"superuser|(\*|[\w-]+):(asker|reviewer|observer|auditor)", grant):
+        raise ValueError(
+            f"{grant!r} is neither superuser nor PROJECT:ROLE, with the role asker, reviewer, "
+            "observer or auditor"
+        )
+    return grant
+
+
+Grants = Annotated[
+    list[Annotated[str, AfterValidator(_check_grant)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
 
 
 class Environment(BaseSettings):
@@ -50,6 +67,29 @@ class Environment(BaseSettings):
     email_password: str = Field("", description="The account's password.")
     email_tls: bool = Field(False, description="Use STARTTLS.")
     email_from: str = Field("sprout@localhost", description="The sender of alerts.")
+    oidc_issuer: str = Field("", description="The OpenID Connect provider. Turns sign-on on.")
+    oidc_client_id: str = Field("", description="Sprout's id at the provider.")
+    oidc_client_secret: str = Field("", description="Its secret. Unset: a public client.")
+    oidc_scopes: str = Field("openid profile email", description="What to ask the provider for.")
+    oidc_groups_claim: str = Field(
+        "groups", description="The claim that lists groups. Dots lead into nested claims."
+    )
+    oidc_roles: Json[dict[str, Grants]] = Field(
+        "{}", validate_default=True, description="Each group's roles, as JSON."
+    )
+    oidc_session_hours: float = Field(
+        12, gt=0, le=8760, description="How long a sign-on lasts, and so how old groups can be."
+    )
+
+    @model_validator(mode="after")
+    def _check_provider(self) -> Self:
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise ValueError("Set both SPROUT_OIDC_ISSUER and SPROUT_OIDC_CLIENT_ID, or neither")
+        issuer = urlsplit(self.oidc_issuer)
+        local = issuer.scheme == "http" and issuer.hostname in ("localhost", "127.0.0.1", "::1")
+        if self.oidc_issuer and not (issuer.scheme == "https" or local):
+            raise ValueError("SPROUT_OIDC_ISSUER must start with https://, unless it is localhost")
+        return self
 
 
 def private_folder(path: Path) -> Path:

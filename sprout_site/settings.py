@@ -17,6 +17,7 @@ SPROUT_NIGHTLY_HOUR = _env.nightly_hour
 SPROUT_SWEEP_SECONDS = _env.sweep_seconds
 SPROUT_POOL_SIZE = _env.pool_size
 SPROUT_METRICS_TOKEN = _env.metrics_token
+SPROUT_OIDC = {name[5:]: value for name, value in _env if name.startswith("oidc_")}
 
 SECRET_KEY = _env.secret_key or stored_secret(SPROUT_HOME)
 DEBUG = _env.debug

@@ -7,6 +7,7 @@ from sprout_site.admin.site import site
 from sprout_site.audit import api
 from sprout_site.jobs.reports import show_report
 from sprout_site.ops import health
+from sprout_site.signon import oidc
 
 PROJECT = "api/v1/projects/<slug:name>/"
 
@@ -14,6 +15,8 @@ urlpatterns = [
     path(PROJECT, include("assistant.api.urls")),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", site.urls),
+    path("signon/", oidc.begin, name="signon"),
+    path("signon/callback", oidc.finish, name="signon_callback"),
     path("livez", health.live),
     path("readyz", health.ready),
     path("metrics", health.metrics),

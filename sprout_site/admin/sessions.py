@@ -9,10 +9,11 @@ from typing import Any
 
 from django.contrib.admin import AdminSite
 from django.contrib.auth import login
-from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
+
+from sprout_site.signon.passwords import LoginForm
 
 View = Callable[..., HttpResponseBase]
 _PREFIX = "signin"
@@ -25,7 +26,7 @@ def keeping_input(site: AdminSite, view: View) -> View:
     def resumed(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if _can_keep(request):
             tried = f"{_PREFIX}-username" in request.POST
-            form = AuthenticationForm(request, request.POST if tried else None, prefix=_PREFIX)
+            form = LoginForm(request, request.POST if tried else None, prefix=_PREFIX)
             if not site.has_permission(request):
                 if not form.is_valid():
                     return _interrupted(request, form=form, kept=True)
@@ -40,7 +41,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     kept = _can_keep(request) and (
         request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}"
     )
-    form = None if request.user.is_active else AuthenticationForm(request, prefix=_PREFIX)
+    form = None if request.user.is_active else LoginForm(request, prefix=_PREFIX)
     return _interrupted(request, form=form, kept=kept)
 
 

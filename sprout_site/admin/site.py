@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, NamedTuple, cast
 
-from django.contrib.auth.forms import AuthenticationForm
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
@@ -20,6 +20,7 @@ from sprout_site.admin.records import decision, erasure, history, review, viewer
 from sprout_site.admin.reports import alerts, cards, gaps, overview, report, steps
 from sprout_site.admin.sessions import keeping_input
 from sprout_site.admin.visits import Visit, project_view
+from sprout_site.signon.passwords import LoginForm
 
 View = Callable[..., HttpResponseBase]
 
@@ -86,7 +87,7 @@ ROUTES = [
 
 
 class SproutSite(UnfoldAdminSite):  # type: ignore[misc]
-    login_form = AuthenticationForm  # Members need not be staff.
+    login_form = LoginForm  # Members need not be staff.
 
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active
@@ -124,7 +125,7 @@ class SproutSite(UnfoldAdminSite):  # type: ignore[misc]
 
     def extra_context(self, context: dict[str, Any], request: HttpRequest) -> dict[str, Any]:
         if not self.has_permission(request):
-            return context
+            return context | {"has_signon": bool(settings.SPROUT_OIDC["issuer"])}
         return context | {"navigation": navigation(cast(User, request.user), request.path)}
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.http import HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
-from calibration.access import create_key, revoke_key, set_member
+from calibration.access import create_key, keys_left_behind, revoke_key, set_member
 from calibration.models import Role
 from calibration.models.projects import KEY_ROLES, MEMBER_ROLES
 from sprout_core.errors import InputError
@@ -55,6 +55,7 @@ def page(visit: ProjectVisit, **sent: object) -> HttpResponse:
         status=200,
         members=visit.project.members.select_related("user").order_by("user__username"),
         keys=visit.project.keys.order_by("-id"),
+        left_behind=keys_left_behind(visit.project).items(),
         **blank | sent,
     )
 
@@ -90,6 +91,7 @@ def add_key(visit: ProjectVisit) -> HttpResponse:
 
 
 def revoke(visit: ProjectVisit) -> HttpResponse:
-    key = revoke_key(visit.project, cleaned(KeyForm(visit.posted))["name"], actor=visit.actor)
-    visit.say(f"The key {key} no longer works.")
+    for name in visit.request.POST.getlist("name") or [""]:
+        key = revoke_key(visit.project, cleaned(KeyForm({"name": name}))["name"], actor=visit.actor)
+        visit.say(f"The key {key} no longer works.")
     return visit.redirect("access")

@@ -1,0 +1,111 @@
+"""The user, groups and roles that follow from what a provider says of someone."""
+
+import logging
+import re
+from collections.abc import Mapping
+from itertools import chain, count
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import Group, User
+from django.db import transaction
+
+from calibration.access import set_member
+from calibration.models import Member, Project, Role
+from sprout_core.errors import InputError
+from sprout_core.strings import clean
+from sprout_site.models import Identity
+
+logger = logging.getLogger("sprout.logins")
+
+ACTOR = "sign-on"
+PRECEDENCE = (Role.AUDITOR, Role.OBSERVER, Role.REVIEWER, Role.ASKER)
+MAX_NAME_CHARS = 150  # Django's, for users and groups.
+
+Claims = Mapping[str, Any]
+
+
+@transaction.atomic
+def sign_on(claims: Claims) -> User:
+    """The user whom these verified claims name, with groups and roles brought up to date."""
+    identities = Identity.objects.select_for_update()
+    names = {"issuer": claims["iss"], "subject": claims["sub"]}
+    identity = identities.filter(**names).first() or identities.create(
+        user=_user_awaiting(claims) or _new_user(claims), **names
+    )
+    user = identity.user
+    if not user.is_active:
+        raise InputError(f"The login {user} has been deactivated.")
+    groups = groups_in(claims) or []
+    storable = (name for name in sorted(groups) if len(name) <= MAX_NAME_CHARS)
+    user.groups.set([Group.objects.get_or_create(name=name)[0] for name in storable])
+    grants = {grant for group in groups for grant in settings.SPROUT_OIDC["roles"].get(group, ())}
+    _update_roles(identity, grants)
+    _update_superuser(identity, "superuser" in grants)
+    user.email = _text(claims, "email")[:254] or user.email
+    user.save(update_fields=["email", "is_superuser"])
+    identity.save()
+    return user
+
+
+def groups_in(claims: Claims) -> list[str] | None:
+    """None if the claim is missing. Its name is tried whole first, as it may be a URL."""
+    name = settings.SPROUT_OIDC["groups_claim"]
+    found: Any = claims
+    for part in [name] if name in claims else name.split("."):
+        found = found.get(part) if isinstance(found, Mapping) else None
+    if found is None:
+        return None
+    listed = found if isinstance(found, list | dict) else [found]
+    if not all(isinstance(group, str | int) for group in listed):
+        raise InputError(f"The provider's claim {name!r} is not a list of names.")
+    return [clean(str(group)) for group in listed if group != ""]
+
+
+def _user_awaiting(claims: Claims) -> User | None:
+    """A login that a superuser handed over, by giving it this address and no password.
+
+    A matching name is never enough: at many providers people choose their own.
+    """
+    email = _text(claims, "email")
+    if not email or claims.get("email_verified") is not True:
+        return None
+    users = User.objects.filter(email__iexact=email, identity=None)
+    awaiting = [user for user in users if not user.has_usable_password()]
+    return awaiting[0] if len(awaiting) == 1 else None
+
+
+def _new_user(claims: Claims) -> User:
+    given = _text(claims, "preferred_username") or _text(claims, "email") or claims["sub"]
+    stem = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(given))[: MAX_NAME_CHARS - 10]
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    free = next(name for name in names if not User.objects.filter(username__iexact=name).exists())
+    return User.objects.create_user(free)
+
+
+def _update_roles(identity: Identity, grants: set[str]) -> None:
+    held = dict(Member.objects.filter(user=identity.user).values_list("project__name", "role"))
+    before, identity.roles = identity.roles, {}
+    for project in Project.objects.all():
+        if held.get(project.name) not in (None, before.get(project.name)):
+            continue  # An auditor set this role, so it stands.
+        due = (role for role in PRECEDENCE if grants & {f"{project.name}:{role}", f"*:{role}"})
+        role = next(due, None)
+        if role != held.get(project.name):
+            set_member(project, identity.user, role and role.value, actor=ACTOR)
+        if role:
+            identity.roles[project.name] = role.value
+
+
+def _update_superuser(identity: Identity, due: bool) -> None:
+    user = identity.user
+    if user.is_superuser and not identity.superuser:
+        return  # Made one by hand.
+    if due != user.is_superuser:
+        logger.warning("By their groups, %s is %s a superuser", user, "now" if due else "no longer")
+    identity.superuser = user.is_superuser = due
+
+
+def _text(claims: Claims, name: str) -> str:
+    value = claims.get(name)
+    return clean(value).strip() if isinstance(value, str) else ""
