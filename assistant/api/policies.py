@@ -2,19 +2,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.api.base import PAGING, ProjectView, documented, page_of, reply
 from calibration.models import Policy, Role
 from calibration.policy.current import PolicyDetail, describe_policy, policies_of
+from calibration.policy.standing import PolicyInForce
 
 
 class PolicyView(ProjectView):
     roles = (Role.APP, Role.REVIEWER)
 
-    @documented("get_policy", {200: PolicyDetail})
+    @documented("get_policy", {200: PolicyInForce})
     def get(self, request: Request, name: str) -> Response:
-        """The Policy in force, with its Fit and provenance."""
-        fingerprint = pipeline_of(self.project).fingerprint
-        return reply(describe_policy(self.project, policies_of(self.project)[0], fingerprint))
+        """The Policy in force, with its Fit and provenance, and the project's standing."""
+        return reply(standing_now(self.project).describe())
 
 
 class PolicyList(ProjectView):

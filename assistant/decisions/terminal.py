@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from assistant.decisions.responses import AuditedDecision, Decision
 from calibration.models import Action
-from calibration.policy.current import PolicyDetail
+from calibration.policy.standing import PolicyInForce
 from calibration.policy.wording import reason_in_words
-from sprout_core.text.wording import threshold
 
 
 def decision_lines(decision: Decision) -> Iterator[str]:
@@ -34,18 +33,14 @@ def decision_line(decision: Decision) -> str:
     return f"{question}{_one_line(decision.answer or 'No answer.')} [{_standing(decision)}]"
 
 
-def policy_lines(policy: PolicyDetail) -> Iterator[str]:
-    fit = policy.fit
-    scale = policy.compares.replace("_", " ")
+def policy_lines(policy: PolicyInForce) -> Iterator[str]:
+    fit, standing = policy.fit, policy.standing
     yield f"Policy {policy.version} (objective {policy.objective}, by {policy.provenance.actor})"
-    yield f"  {policy.guarantee.sentence()}"
-    yield f"  Abstains below a confidence of {threshold(policy.abstain_threshold)}."
-    if policy.flag_threshold > 1:
-        yield "  Flags every answer: no threshold looks good enough."
-    else:
-        yield f"  Flags below a {scale} of {threshold(policy.flag_threshold)}."
+    yield f"  {standing.sentence}"
+    yield f"  {standing.rule}"
     trained = f"trained on {fit.labels:,} labels" if fit.labels else "the default"
     yield f"  Fit {fit.number}: {fit.method}, {trained}{', pinned' if fit.pinned else ''}."
+    yield f"  Next: {standing.next_step}"
 
 
 def _standing(decision: Decision) -> str:

@@ -72,7 +72,8 @@ def send_test(project: Project, *, actor: str) -> Alert:
     if not addresses_of(project):
         raise InputError("There is no address to send to. Add one in the project's settings.")
     project.lock()
-    alert = raise_alert(project, AlertKind.TEST, f"{actor} asked for this test. Nothing is wrong.")
+    name = actor.removeprefix("user:")
+    alert = raise_alert(project, AlertKind.TEST, f"{name} asked for this test. Nothing is wrong.")
     send_on_commit("calibration.tasks.sweep_deliveries")
     return acknowledge(alert, actor=actor)
 

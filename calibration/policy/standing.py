@@ -8,17 +8,32 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from pydantic import BaseModel, Field
 
 from calibration.models import Decision, Policy, Project, Source, Verdict
-from calibration.models.guarantee import Guarantee
-from calibration.policy.current import policy_in_force
+from calibration.models.guarantee import Guarantee, Status
+from calibration.policy.current import PolicyDetail, describe_policy, policy_in_force
 from calibration.policy.pipeline import Pipeline
+from calibration.policy.wording import rule_in_words
 
 
 class Step(NamedTuple):
     advice: str
     button: str
     page: str  # Of the admin.
+
+
+class StandingSummary(BaseModel):
+    """A project's standing in words."""
+
+    status: Status
+    sentence: str = Field(description="The promise and its labels, or why there is none.")
+    rule: str = Field(description="What becomes of a draft, with any pause or `strict` counted in.")
+    next_step: str
+
+
+class PolicyInForce(PolicyDetail):
+    standing: StandingSummary
 
 
 @dataclass(frozen=True)
@@ -37,15 +52,19 @@ class Standing:
         new_verdicts = judged and known.judged_at > self.policy.created_at
         return _next_step(self, has_decisions=known.has_decisions, new_verdicts=new_verdicts)
 
-    @property
-    def caveat(self) -> str:
-        """What overrides the Policy, if anything does."""
-        settings = self.project.loop
-        if settings.paused:
-            return "Paused: it abstains on everything."
-        if settings.strict and self.guarantee.status != "certified":
-            return "Strict, and not certified: it withholds every answer."
-        return "Strict: it withholds flagged answers." if settings.strict else ""
+    @cached_property
+    def summary(self) -> StandingSummary:
+        settings, status = self.project.loop, self.guarantee.status
+        return StandingSummary(
+            status=status,
+            sentence=self.guarantee.sentence(),
+            rule=rule_in_words(self.policy, status, paused=settings.paused, strict=settings.strict),
+            next_step=self.step.advice,
+        )
+
+    def describe(self) -> PolicyInForce:
+        detail = describe_policy(self.project, self.policy, self.policy.fit.fingerprint)
+        return PolicyInForce(**dict(detail) | {"guarantee": self.guarantee}, standing=self.summary)
 
 
 def standing_of(
@@ -76,10 +95,14 @@ def _next_step(standing: Standing, *, has_decisions: bool, new_verdicts: bool) -
         return Step("Resume it when you are ready.", "Open the policies", "policies")
     if standing.lacks_documents:
         return Step("It has nothing to answer from yet.", "Upload documents", "documents")
-    if not has_decisions:
+    if not has_decisions and guarantee.status != "stale":
         return Step("It has decided nothing yet.", "Try it", "try")
+    pinned = standing.project.pinned_fit_id is not None
+    if guarantee.status == "stale" and pinned:
+        return Step("Unpin the Fit, which no re-fit can replace.", "Open the policies", "policies")
     if guarantee.status == "stale":
-        return Step("Re-fit it for the pipeline as it is now.", "Open the policies", "policies")
+        advice = "Re-fit it for the pipeline as it is now. If it stays stale, review new decisions."
+        return Step(advice, "Open the policies", "policies")
     if guarantee.status == "certified":
         return Step("Review a little each day, so that any drift shows.", "Review", "review")
     if standing.policy.objective == "manual":
@@ -93,6 +116,10 @@ def _next_step(standing: Standing, *, has_decisions: bool, new_verdicts: bool) -
         return Step(advice, "Open the policies", "policies")
     if guarantee.labels_needed:
         roughly = "about" if guarantee.answered else "at least"
-        return Step(f"Review {roughly} {guarantee.labels_needed:,} more items.", "Review", "review")
+        since = " that were decided since the pin, or unpin the Fit" if pinned else ""
+        advice = f"Review {roughly} {guarantee.labels_needed:,} more items{since}."
+        return Step(advice, "Review", "review")
+    if pinned:
+        return Step("Unpin the Fit, so that a re-fit can learn.", "Open the policies", "policies")
     advice = "More reviews are unlikely to help. Improve the answers, or allow more error."
     return Step(advice, "See the trade-off", "curve")

@@ -16,7 +16,7 @@ def alert_on(project: Project, sections: Sections) -> None:
     for kind, message in {
         AlertKind.ECE: _ece(project, sections, settings.max_ece),
         AlertKind.DRIFT: _drift(sections),
-        AlertKind.STALE: _stale(project, sections),
+        AlertKind.STALE: _stale(sections),
         AlertKind.BACKLOG: _backlog(sections, settings.max_backlog),
     }.items():
         set_alerts(project, kind, {"": message} if message else {})
@@ -33,16 +33,17 @@ def _ece(project: Project, sections: Sections, limit: float) -> str | None:
     if not off.miscalibrated:
         return None
     finding = f"an ECE of {number(off.ece)} on {counted(off.labels, 'label')}, above {limit:g}"
+    fit = f"Fit {sections.policy.fit_number}"
     if off is current:
         remedy = "Unpin the Fit" if project.pinned_fit_id else "Review more items"
         return (
-            f"The Fit in force has {finding}. Do not act on its confidences as they stand. "
+            f"{fit} has {finding}. Do not act on its confidences as they stand. "
             f"{remedy}, then run `sprout refit {project}`."
         )
     now = (
-        f"The Fit now in force has {number(current.ece)} on {counted(current.labels, 'label')}"
+        f"{fit} has {number(current.ece)} on {counted(current.labels, 'label')}"
         if current.labels
-        else "No label has tested the Fit now in force"
+        else f"No label has tested {fit}"
     )
     return (
         f"The confidences that were given out had {finding}. {now}. Check what was decided on the "
@@ -65,14 +66,11 @@ def _drift(sections: Sections) -> str | None:
     )
 
 
-def _stale(project: Project, sections: Sections) -> str | None:
-    if sections.policy.guarantee.status != "stale":
+def _stale(sections: Sections) -> str | None:
+    standing = sections.standing
+    if standing is None or standing.status != "stale":
         return None
-    remedy = "Unpin the Fit" if project.pinned_fit_id else "Review new decisions"
-    return (
-        f"Fit {sections.policy.fit_number} was made for another pipeline, so its confidences may "
-        f"be off and nothing is certified. {remedy}, then run `sprout refit {project}`."
-    )
+    return f"{standing.sentence} {standing.next_step}"
 
 
 def _backlog(sections: Sections, limit: int) -> str | None:

@@ -37,8 +37,15 @@ def action_under(
     ).action
 
 
+def rests_on_audits(policy: Policy) -> bool:
+    """Whether audits gave or revoked its guarantee. Then no file's labels may stand in for them."""
+    status, source = policy.guarantee.status, policy.guarantee.source
+    return status == "revoked" or (status, source) == ("certified", "audit")
+
+
 def current(project: Project, pipeline: Pipeline, policy: Policy, max_ece: float) -> Current:
-    fit, sample = policy.fit, fair_sample(project, fingerprint=pipeline.fingerprint)
+    fit, imports = policy.fit, not rests_on_audits(policy)
+    sample = fair_sample(project, fingerprint=pipeline.fingerprint, imports=imports)
     every_fold = fit.data["folds"] == "all"
     # By any verdict, not the current one: a label that was corrected later still trained the Fit.
     judged_in_time = Verdict.objects.filter(

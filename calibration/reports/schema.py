@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from calibration.models.guarantee import LabelSource
 from calibration.policy.current import PolicySummary
+from calibration.policy.standing import StandingSummary
 from calibration.stats.classification import ClassificationSummary
 from calibration.stats.intervals import Interval
 from calibration.stats.summary import CalibrationSummary
@@ -187,6 +188,7 @@ class Sections(BaseModel, extra="allow"):
     """A Report's `sections`. An app may hand in further ones, which are kept as they are."""
 
     policy: ReportedPolicy
+    standing: StandingSummary | None = Field(None, description="Null in older Reports.")
     headline: Headline
     current: Current
     slices: list[Slice] = Field(description="Worst first.")

@@ -7,8 +7,9 @@ from calibration.models import Policy, Project
 from calibration.policy.current import policies_of, summarise_policy
 from calibration.policy.labels import fair_sample
 from calibration.policy.pipeline import Pipeline
+from calibration.policy.standing import standing_of
 from calibration.reports.classes import classes
-from calibration.reports.current import current
+from calibration.reports.current import current, rests_on_audits
 from calibration.reports.drift import drift
 from calibration.reports.outcomes import headline, load_outcomes, trend
 from calibration.reports.reviews import reviewing
@@ -19,15 +20,16 @@ from calibration.reports.traffic import traffic
 MAX_SKIPPED_TAGS = 100
 
 
-def measure(project: Project, pipeline: Pipeline) -> Sections:
+def measure(project: Project, pipeline: Pipeline, *, lacks_documents: bool = False) -> Sections:
     """It only reads, and takes seconds, so call it outside any transaction."""
     now, policy = timezone.now(), policies_of(project)[0]
     max_ece = AlertSettings.model_validate(project.settings).max_ece
-    sample = fair_sample(project)
+    sample = fair_sample(project, imports=not rests_on_audits(policy))
     outcomes = load_outcomes(sample)
     audited = load_outcomes(fair_sample(project, imports=False))
     return Sections(
         policy=reported_policy(project, policy, pipeline.fingerprint),
+        standing=standing_of(project, pipeline, policy, lacks_documents=lacks_documents).summary,
         headline=headline(outcomes, sample.source, max_ece),
         current=current(project, pipeline, policy, max_ece),
         slices=slices(outcomes),

@@ -9,9 +9,8 @@ from assistant.decisions.gate import gate, gating_kind
 from assistant.decisions.imports import import_log
 from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
-from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.models import Decision, Kind
-from calibration.policy.current import describe_policy
 from calibration.stats.inputs import Floats
 from sprout_core.tables import read_items
 from sprout_site.demo.staff import ACTOR, demo_project
@@ -42,7 +41,7 @@ def build_digits(name: str = "digits") -> Iterator[str]:
                 ink = "heavy" if pixels[row].mean() > pixels.mean() else "light"
                 rows.writerow([digits[row], ink, *probabilities[row]])
         imported = import_log(project, read_items(log), name=log.name, fair=True)
-    policy = relearn(project, actor=ACTOR)
+    relearn(project, actor=ACTOR)
 
     live = [
         {"probabilities": dict(zip(classes, found, strict=True)), "text": _draw(image)}
@@ -51,7 +50,7 @@ def build_digits(name: str = "digits") -> Iterator[str]:
     gate(project, map(gating_kind(project).parse, live))
     make_report(project)
     yield f"The project {name!r} gates a digit classifier, from {imported.rows:,} past predictions."
-    described = describe_policy(project, policy, pipeline_of(project).fingerprint)
+    described = standing_now(project).describe()
     yield "\n".join(policy_lines(described)) + "\n"
 
 

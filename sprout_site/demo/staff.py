@@ -11,10 +11,9 @@ from assistant.evaluation.references import evaluate, reference_from_row, relear
 from assistant.evaluation.scores import score
 from assistant.kinds.projects import save_project
 from assistant.kinds.requests import AskRequest
-from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from assistant.models import ReferenceQuestion
 from calibration.models import Change, Kind, Project
-from calibration.policy.current import describe_policy
 from sprout_core.errors import InputError
 from sprout_core.tables import read_questions
 from sprout_site.demo import HANDBOOK, QUESTIONS
@@ -68,8 +67,7 @@ def learn_handbook(stop: Event, name: str = "demo") -> Iterator[str]:
 
     graded = evaluate(project, references(), learn=True)
     yield "With the default Fit: " + "\n".join(score(graded).lines())
-    policy = describe_policy(
-        project, relearn(project, actor=ACTOR), pipeline_of(project).fingerprint
-    )
+    relearn(project, actor=ACTOR)
+    policy = standing_now(project).describe()
     make_report(project)
     yield "After the re-fit: " + "\n".join(policy_lines(policy)) + "\n"

@@ -3,12 +3,13 @@
 from datetime import date
 
 from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.alerts.settings import AlertSettings
 from calibration.cards.records import Card
 from calibration.cards.render.files import card_files, card_html, json_file
 from calibration.cards.render.project_card import project_card
 from calibration.models import Project, Report
-from calibration.policy.current import policy_in_force
+from calibration.policy.standing import Standing
 from calibration.reports.current import current
 from calibration.reports.schema import ReportDetail, Sections
 from calibration.reports.sections import measure, reported_policy
@@ -24,7 +25,8 @@ def make_report(project: Project, *, night: date | None = None) -> Report:
 
 
 def gather_sections(project: Project) -> Sections:
-    sections = measure(project, pipeline_of(project))
+    lacking = standing_now(project).lacks_documents
+    sections = measure(project, pipeline_of(project), lacks_documents=lacking)
     if project.has_classes:
         return sections
     sections.unanswered = most_asked(project, sections.traffic.since, sections.traffic.until)
@@ -38,16 +40,16 @@ def show_report(report: Report) -> ReportDetail:
     return shown
 
 
-def under_policy_in_force(project: Project, report: ReportDetail) -> ReportDetail:
-    """The Report, with the labels scored afresh if another Policy has come into force since."""
-    policy, pipeline = policy_in_force(project), pipeline_of(project)
-    if (report.policy.version, report.policy.fingerprint) == (policy.version, pipeline.fingerprint):
-        return report
-    max_ece = AlertSettings.model_validate(project.settings).max_ece
-    fresh = {
+def under_policy_in_force(standing: Standing, report: ReportDetail) -> ReportDetail:
+    """The Report with today's standing, and the labels scored afresh if the Policy is another."""
+    project, policy, pipeline = standing.project, standing.policy, pipeline_of(standing.project)
+    fresh: dict[str, object] = {
         "policy": reported_policy(project, policy, pipeline.fingerprint),
-        "current": current(project, pipeline, policy, max_ece),
+        "standing": standing.summary,
     }
+    if (report.policy.version, report.policy.fingerprint) != (policy.version, pipeline.fingerprint):
+        max_ece = AlertSettings.model_validate(project.settings).max_ece
+        fresh["current"] = current(project, pipeline, policy, max_ece)
     return report.model_copy(update=fresh)
 
 

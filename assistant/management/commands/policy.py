@@ -4,8 +4,8 @@ from django.core.management.base import CommandParser
 
 from assistant.decisions.terminal import policy_lines
 from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.command import ACTOR, SproutCommand, find_project
-from calibration.policy.current import describe_policy, policies_of
 from calibration.policy.refit import pin_fit, roll_back
 from sprout_core.strings import clean
 
@@ -28,5 +28,5 @@ class Command(SproutCommand):
             roll_back(project, pipeline, actor=ACTOR, reason=reason)
         elif options["unpin"] or options["pin"] is not None:
             pin_fit(project, pipeline, options["pin"], actor=ACTOR, reason=reason)
-        policy = describe_policy(project, policies_of(project)[0], pipeline.fingerprint)
+        policy = standing_now(find_project(project.name)).describe()
         self.emit(policy, policy_lines(policy))

@@ -4,9 +4,8 @@ from django.core.management.base import CommandParser
 
 from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
-from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.command import ACTOR, SproutCommand, find_project
-from calibration.policy.current import describe_policy
 
 
 class Command(SproutCommand):
@@ -17,6 +16,6 @@ class Command(SproutCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = find_project(options["name"])
-        new = relearn(project, actor=ACTOR)
-        policy = describe_policy(project, new, pipeline_of(project).fingerprint)
+        relearn(project, actor=ACTOR)
+        policy = standing_now(project).describe()
         self.emit(policy, policy_lines(policy))

@@ -10,13 +10,12 @@ from calibration.cards.records import (
     Histogram,
     Matrix,
     Reliability,
-    Tile,
 )
 from calibration.cards.render import project_tables as tables
+from calibration.cards.render.project_tiles import report_tiles
 from calibration.cards.render.project_verdict import findings, labels_phrase, verdict
 from calibration.models import Action, Judgement
-from calibration.reports.schema import FullFigures, Rate, ReportDetail
-from sprout_core.text.wording import between, counted, number, share
+from calibration.reports.schema import FullFigures, ReportDetail
 
 
 def project_card(report: ReportDetail) -> Card:
@@ -28,7 +27,7 @@ def project_card(report: ReportDetail) -> Card:
         tone=tone,
         verdict=sentence,
         findings=list(findings(report)),
-        tiles=_tiles(report),
+        tiles=report_tiles(report),
         reliability=[
             Reliability.of("As decided", made.calibration.bins),
             Reliability.of(f"Under Policy {policy.version}", current.calibration.bins),
@@ -50,27 +49,6 @@ def project_card(report: ReportDetail) -> Card:
         metrics=_metrics(report),
         policy=_policy(report),
     )
-
-
-def _tiles(report: ReportDetail) -> list[Tile]:
-    made = report.headline
-
-    def tile(name: str, rate: Rate, noun: str) -> Tile:
-        detail = f"{between(rate.low, rate.high)}; {rate.count:,} of {counted(rate.total, noun)}"
-        return Tile(name=name, value=share(rate.value), detail=detail if rate.total else "No data")
-
-    low, high = made.ece_interval or (None, None)
-    meaning = f"{number(low)} to {number(high)}; how far confidence is from accuracy"
-    return [
-        tile("Answered, unflagged", made.coverage, "labelled draft"),
-        tile("Wrong among those", made.error, "answer"),
-        tile("Drafts that were right", made.accuracy, "labelled draft"),
-        Tile(
-            name="Calibration error (ECE)",
-            value=number(made.ece),
-            detail=meaning if made.labels else "No data",
-        ),
-    ]
 
 
 def _curve(report: ReportDetail) -> Curve:

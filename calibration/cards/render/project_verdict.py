@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from calibration.cards.render.project_tables import rule
+from calibration.cards.render.project_tiles import halted, labels_in_words
 from calibration.cards.render.trust import trust
 from calibration.reports.drift import shift_name
 from calibration.reports.schema import FullFigures, ReportDetail
 from calibration.reports.slices import slice_name
-from sprout_core.text.wording import between, counted, number, share, some
+from sprout_core.text.wording import between, number, share, some
 
 
 def verdict(report: ReportDetail) -> tuple[Literal["good", "caution", "bad"], str]:
@@ -15,10 +17,12 @@ def verdict(report: ReportDetail) -> tuple[Literal["good", "caution", "bad"], st
     status = report.policy.guarantee.status
     if status == "revoked":
         return "bad", "Do not rely on its answers: audits found too many of them wrong."
+    if report.policy.paused:
+        return "caution", "It gives no answers: it is paused."
     if status == "stale":
         return "bad", "Do not rely on its confidences: they were fitted to another pipeline."
     if status == "uncertified":
-        if not report.headline.labels:
+        if not (report.headline.labels or report.current.labels):
             return "caution", "It is too early to tell: no fair sample has been reviewed."
         return "caution", "Check its answers before you rely on them: no error rate is certified."
     drifted = any(shift.drifted for shift in report.drift.shifts)
@@ -29,29 +33,29 @@ def verdict(report: ReportDetail) -> tuple[Literal["good", "caution", "bad"], st
 
 def findings(report: ReportDetail) -> Iterator[str]:
     made, current, policy = report.headline, report.current, report.policy
-    yield policy.guarantee.sentence()
-    if policy.paused:
-        yield "The project is paused, and abstains on everything."
+    yield report.standing.sentence if report.standing else policy.guarantee.sentence()
+    yield rule(policy)
     if worse := [slice_name(found) for found in report.slices if found.worse]:
         yield f"Answers are wrong far more often where {some(worse)}."
     if moved := [shift_name(shift) for shift in report.drift.shifts if shift.drifted]:
         yield f"Recent traffic differs from the weeks before in {some(moved)}."
-    if made.labels:
-        yield f"As decided, on {labels_phrase(made)}: {_outcome(made, 'were')}"
-    else:
-        yield "To measure it, review audit items or load a labelled file with --learn."
     if current.labels:
+        halt = halted(policy.guarantee.status, paused=policy.paused, strict=policy.strict)
+        opening = f"Under Policy {policy.version}" + ("'s threshold alone" if halt else "")
+        yield f"{opening}, on {labels_phrase(current)}: {_outcome(current, 'would be')}"
+    if made.labels:
         yield (
-            f"Under Policy {policy.version}, now in force, on {labels_phrase(current)}: "
-            f"{_outcome(current, 'would be')}"
+            "As decided at the time, under whichever Policy was in force, on "
+            f"{labels_phrase(made)}: {_outcome(made, 'were')}"
         )
     if made.labels and made.calibration.note:
         yield made.calibration.note
+    if report.standing:
+        yield f"Next: {report.standing.next_step}"
 
 
 def labels_phrase(figures: FullFigures) -> str:
-    noun = {"audit": "audit review", "import": "imported label", None: "label"}[figures.source]
-    return counted(figures.labels, noun)
+    return labels_in_words(figures.labels, figures.source)
 
 
 def _outcome(figures: FullFigures, were: str) -> str:

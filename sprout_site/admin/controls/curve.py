@@ -5,9 +5,8 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.cards.render.project_card import project_card
-from calibration.policy.standing import standing_of
 from calibration.reports.schema import ReportDetail
 from calibration.reports.store import read_report
 from calibration.settings import LoopSettings
@@ -75,10 +74,9 @@ def page(visit: ProjectVisit) -> HttpResponse:
                 visit, form.changes(), reason, button="Adopt it", back="curve", unused=unused
             )
             return preview or visit.redirect("policies")
-    stored = visit.project.reports.order_by("id").last()
-    report = under_policy_in_force(visit.project, read_report(stored)) if stored else None
+    standing, stored = standing_now(visit.project), visit.project.reports.order_by("id").last()
+    report = under_policy_in_force(standing, read_report(stored)) if stored else None
     explorer = _explorer(report) if report and report.current.curve else {}
-    standing = standing_of(visit.project, pipeline_of(visit.project))
     return visit.render("curve", "Coverage curve", form=form, standing=standing, **explorer)
 
 

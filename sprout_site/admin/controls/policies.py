@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from assistant.kinds.projects import save_project
 from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.models import Change, Fit, Policy, RefitRequest
 from calibration.policy.current import policies_of, policy_in_force
 from calibration.policy.refit import pin_fit
-from calibration.policy.standing import standing_of
 from sprout_core.errors import InputError
 from sprout_site.admin.controls.previews import previewed, show_preview
 from sprout_site.admin.display.changes import differences
@@ -32,7 +32,7 @@ class ControlForm(forms.Form):
 
 def page(visit: ProjectVisit) -> HttpResponse:
     project = visit.project
-    standing = standing_of(project, pipeline_of(project))
+    standing = standing_now(project)
     columns = ("created_at", "is_policy", "pk")
     policies, changes = (
         model.objects.filter(project=project).annotate(is_policy=Value(model is Policy))

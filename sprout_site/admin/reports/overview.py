@@ -1,16 +1,19 @@
 """The first page: whether each project can be trusted, why, and what to do next."""
 
 from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, IntegerField, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse, HttpResponseRedirect
 
 from assistant.kinds.registry import kind_of
 from assistant.kinds.settings import pipeline_of
 from assistant.models import Document
 from calibration.alerts.deliveries import undelivered
+from calibration.cards.records import Tile
+from calibration.cards.render.project_tiles import halted, policy_tiles
 from calibration.models import (
     Alert,
     Policy,
@@ -19,11 +22,17 @@ from calibration.models import (
     Review,
     Role,
 )
-from calibration.policy.standing import standing_of, with_progress
+from calibration.policy.standing import Standing, standing_of, with_progress
+from calibration.reports.outcomes import rate
 from calibration.reports.schema import Rate, Traffic
 from sprout_site.admin.visits import READERS, Visit, page_url, roles_of
 
 COUNT_CAP = 1_000
+_REPORTED = {
+    "traffic": F("sections__traffic"),
+    "policy_then": F("sections__policy"),
+    **{name: F(f"sections__current__{name}") for name in ("coverage", "error", "source")},
+}
 
 
 class CappedCount(Subquery):
@@ -66,12 +75,7 @@ def _cards(roles: dict[str, str]) -> list[dict[str, Any]]:
     policies = Policy.objects.select_related("fit").defer("verdict_ids", "fit__parameters")
     in_force = policies.in_bulk([project.policy_id for project in projects])
     stored = Report.objects.filter(pk__in=[project.report_id for project in projects])
-    reports = {
-        pk: {"made": made, "traffic": Traffic(**traffic), "error": Rate(**error)}
-        for pk, made, traffic, error in stored.values_list(
-            "pk", "created_at", "sections__traffic", "sections__headline__error"
-        )
-    }
+    reports = {row["pk"]: row for row in stored.values("pk", "created_at", **_REPORTED)}
     alerts = defaultdict(list)
     for alert in Alert.objects.filter(project__in=projects, cleared_at=None).order_by("-id"):
         alerts[alert.project_id].append(alert)
@@ -84,14 +88,31 @@ def _cards(roles: dict[str, str]) -> list[dict[str, Any]]:
             in_force[project.policy_id],
             lacks_documents=kind_of(project).has_documents and not project.has_documents,
         )
-        report = reports.get(project.report_id)
+        if report := reports.get(project.report_id):
+            report["traffic"] = Traffic(**report["traffic"])
         cards.append(
             {
                 "standing": standing,
-                "step": standing.step,
                 "report": report,
+                "tiles": _tiles(standing, report),
                 "alerts": alerts[project.pk],
                 "is_auditor": roles[project.name] == Role.AUDITOR,
             }
         )
     return cards
+
+
+def _tiles(standing: Standing, report: dict[str, Any] | None) -> list[Tile]:
+    """From the latest Report if it is of this Policy, and else from the Policy's own test."""
+    policy, guarantee, settings = standing.policy, standing.guarantee, standing.project.loop
+    in_force = (policy.version, pipeline_of(standing.project).fingerprint)
+    if report and in_force == itemgetter("version", "fingerprint")(report["policy_then"]):
+        coverage, error = Rate(**report["coverage"]), Rate(**report["error"])
+        source = report["source"]
+    elif guarantee.status == "stale":  # Its test was of another pipeline.
+        coverage, error, source = rate(0, 0), rate(0, 0), None
+    else:
+        coverage = rate(guarantee.answered, guarantee.labels)
+        error, source = rate(guarantee.errors, guarantee.answered), guarantee.source
+    halt = halted(guarantee.status, paused=settings.paused, strict=settings.strict)
+    return policy_tiles(policy.version, coverage, error, source, halt)

@@ -6,16 +6,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
-from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from calibration.cards.records import Matrix
 from calibration.cards.render import project_tables
 from calibration.models import Report
-from calibration.policy.standing import standing_of
 from calibration.reports.schema import ReportDetail, Slice
 from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.reports import charts
 from sprout_site.admin.visits import ProjectVisit
-from sprout_site.jobs.reports import report_card, report_html, show_report
+from sprout_site.jobs.reports import report_card, report_html, show_report, under_policy_in_force
 
 SLICES_IN_VIEW = 8
 
@@ -23,9 +22,7 @@ SLICES_IN_VIEW = 8
 def latest(visit: ProjectVisit) -> HttpResponse:
     report = visit.project.reports.order_by("id").last()
     if report is None:
-        return visit.render(
-            "report", "Report card", standing=standing_of(visit.project, pipeline_of(visit.project))
-        )
+        return visit.render("report", "Report card", standing=standing_now(visit.project))
     return _render(visit, report, is_latest=True)
 
 
@@ -40,8 +37,8 @@ def archive(visit: ProjectVisit) -> HttpResponse:
         "created_at",
         "night",
         "sections__policy",
-        "sections__headline__error",
-        "sections__headline__coverage",
+        "sections__current__error",
+        "sections__current__coverage",
     )
     return visit.render("reports", "All reports", page=numbered_page(visit, reports, 30))
 
@@ -53,20 +50,14 @@ def download(visit: ProjectVisit, pk: int) -> HttpResponse:
 
 
 def _render(visit: ProjectVisit, stored: Report, *, is_latest: bool) -> HttpResponse:
-    report, standing = show_report(stored), standing_of(visit.project, pipeline_of(visit.project))
+    as_made, standing = show_report(stored), standing_now(visit.project)
+    report = under_policy_in_force(standing, as_made) if is_latest else as_made
     card = report_card(report)
     slices = [(found, _slice_url(report, found)) for found in report.slices]
     drift = project_tables.drift(report)
     # The card's other tables are shown as they are, so a new one needs no work here.
     richer = (project_tables.slices, project_tables.trend, project_tables.unanswered)
     drawn = [drift, *(table(report) for table in richer)]
-    then, settings = report.policy, visit.project.loop
-    unchanged = (then.version, then.guarantee.status, then.paused, then.strict) == (
-        standing.policy.version,
-        standing.guarantee.status,
-        settings.paused,
-        settings.strict,
-    )
     return visit.render(
         "report",
         "Report card",
@@ -74,7 +65,7 @@ def _render(visit: ProjectVisit, stored: Report, *, is_latest: bool) -> HttpResp
         card=card,
         standing=standing,
         is_latest=is_latest,
-        overtaken=not unchanged,
+        overtaken=report.policy != as_made.policy,
         charts=[
             charts.reliability(report, card),
             charts.coverage(report, card),

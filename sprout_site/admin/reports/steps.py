@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from django.http import HttpResponse
 
-from assistant.kinds.settings import pipeline_of
+from assistant.kinds.standing import standing_now
 from assistant.search.library import current_documents
 from calibration.models import Decision, Origin, Review, Role
-from calibration.policy.standing import Standing, standing_of
+from calibration.policy.standing import Standing
 from sprout_site.admin.visits import ProjectVisit, page_url
 from sprout_site.jobs.purposes import purposes_of
 
@@ -23,7 +23,7 @@ class Stage(NamedTuple):
 
 
 def page(visit: ProjectVisit) -> HttpResponse:
-    standing = standing_of(visit.project, pipeline_of(visit.project))
+    standing = standing_now(visit.project)
     return visit.render(
         "steps", "Steps to certify", standing=standing, stages=list(_stages(visit, standing))
     )

@@ -46,7 +46,7 @@ def test_a_condition_alerts_once_until_it_has_cleared(external):
 
 def test_a_stale_fit_alerts_until_a_refit(external):
     configure(external, pipeline_version="2")
-    assert "sprout refit bot" in lasting(external)["stale"]
+    assert "Re-fit it for the pipeline as it is now" in lasting(external)["stale"]
     refit_now(external)
     assert lasting(external) == {}
 

@@ -19,7 +19,7 @@ def test_the_overview_states_the_guarantee_and_the_figures(certified, auditor):
     gate(certified, 0.95, 0.95, 0.95, 0.7)
     make_report(certified)
     text = overview(auditor)
-    for expected in (PROMISE, "Volume 4 ", "Coverage 75% ", "Backlog 1 "):
+    for expected in (PROMISE, "Volume 4 ", "75% had no warning at the time", "Backlog 1 "):
         assert expected in text
 
 
@@ -29,7 +29,7 @@ def test_the_overview_shows_the_live_guarantee_not_the_reports(certified, audito
     assert "At most" not in text
     for expected in ("Stale.", "it withholds every answer", "Next: Re-fit"):
         assert expected in text
-    assert "The report below was made before that" in auditor.get("report").text
+    assert "The standing has changed since" in auditor.get("report").text
 
 
 def test_the_next_step_follows_the_project_along(external, auditor):
@@ -40,7 +40,7 @@ def test_the_next_step_follows_the_project_along(external, auditor):
     review_all(external)
     assert "Next: New verdicts count from the next re-fit" in overview(auditor)
     configure(external, paused=True)
-    assert "Paused: it abstains on everything." in overview(auditor)
+    assert "It is paused, and abstains on everything." in overview(auditor)
 
 
 def test_a_large_backlog_is_counted_only_so_far(external, auditor, monkeypatch):
