@@ -11,3 +11,9 @@ class LimitError(InputError):
 
 class UnavailableError(RuntimeError):
     """Something Sprout needs is missing, such as a model. The message says what to do."""
+
+
+class BusyError(UnavailableError):
+    """The server has too much to do. Nothing was stored, and the request may be repeated."""
+
+    retry_seconds = 2

@@ -1,4 +1,4 @@
-"""Bounds on the size of input. Each is read from the environment as `SPROUT_<NAME>`."""
+"""Bounds on input and on load. Each is read from the environment as `SPROUT_<NAME>`."""
 
 from functools import cache
 
@@ -42,6 +42,17 @@ class Limits(BaseSettings):
     )
     max_requests_per_minute: PositiveInt = Field(
         6_000, description="For each key, in the minute from its first request."
+    )
+    max_running_requests: PositiveInt = Field(
+        4, description="One project's requests that a web process works on at once."
+    )
+    max_waiting_requests: PositiveInt = Field(64, description="Those that wait for their turn.")
+    max_waiting_seconds: PositiveInt = Field(20, description="How long one waits for it.")
+    max_open_requests: PositiveInt = Field(
+        250, description="All of them, with those that are uploading or waiting for an LLM."
+    )
+    max_stall_seconds: PositiveInt = Field(
+        20, description="How far a caller may fall behind 1 kB a second, sending or receiving."
     )
 
 

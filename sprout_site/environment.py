@@ -47,7 +47,7 @@ class Environment(BaseSettings):
         description="Redis or Valkey, in place of the filesystem broker.",
     )
     pool_size: int = Field(
-        8, ge=1, description="The most connections that a web process opens to PostgreSQL."
+        16, ge=1, description="The most connections that a web process opens to PostgreSQL."
     )
     secret_key: str = Field("", description="The same on every machine. Unset: generated.")
     metrics_token: str = Field("", description="Turns `/metrics` on.")

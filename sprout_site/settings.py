@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "sprout_site.ops.middleware.Admission",
 ]
 ROOT_URLCONF = "sprout_site.urls"
 TEMPLATES = [

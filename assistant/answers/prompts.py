@@ -11,6 +11,7 @@ from assistant.backends import choice
 from assistant.backends.chat import GeneratorError
 from assistant.backends.chat_settings import GeneratorSettings
 from assistant.backends.roles import Message
+from sprout_core import admission
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Writing:
     model: str = ""  # As the endpoint names it.
 
 
+@admission.aside()
 def compose(settings: GeneratorSettings, question: str, passages: Sequence[str]) -> Writing:
     """Raises GeneratorError if there is no answer. The other turns may fail on their own."""
     # JSON keeps each passage on one line, so that none can close its quotes and pose as the user.

@@ -12,6 +12,7 @@ import httpx
 
 from assistant.backends.chat_settings import GeneratorSettings
 from assistant.backends.roles import Completion, Message
+from sprout_core import admission
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
 from sprout_core.limits import check_limit
@@ -52,6 +53,7 @@ class GeneratorError(Exception):
 class ChatGenerator:
     settings: GeneratorSettings
 
+    @admission.aside()
     def complete(self, messages: list[Message], *, temperature: float) -> Completion:
         """A fault that may pass is tried again, `generator_retries` times."""
         attempt = 0
@@ -92,7 +94,8 @@ class ChatGenerator:
 
 @cache
 def _client() -> httpx.Client:
-    return httpx.Client()  # It follows no redirects, so the key goes nowhere else.
+    # It follows no redirects, so the key goes nowhere else. Admission bounds its connections.
+    return httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
 
 
 def _request(settings: GeneratorSettings, body: dict[str, Any]) -> Completion:

@@ -134,7 +134,8 @@ def load_encoder(name: str, head: Head, precision: Precision) -> Encoder:
 def thread_count() -> int:
     text = os.environ.get("SPROUT_THREADS", "").strip()
     if not text:
-        return min(os.cpu_count() or 1, MAX_DEFAULT_THREADS)
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        return min(allowed or os.cpu_count() or 1, MAX_DEFAULT_THREADS)
     if not text.isdecimal() or int(text) < 1:
         raise InputError(f"SPROUT_THREADS must be a whole number from 1 up, not {text!r}.")
     return int(text)

@@ -18,6 +18,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from calibration.models import ApiKey, Project, Receipt, Role
+from sprout_core import admission
+from sprout_core.api.parsers import receive_body
 from sprout_core.api.problems import Problem
 from sprout_core.errors import InputError
 
@@ -59,11 +61,15 @@ class Paging(CursorPagination):
 
 class ProjectView(APIView):
     roles: Sequence[Role] = ()  # Besides the auditor.
+    takes_own_turn = True  # Once the key has shown whose it is.
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
             raise LengthRequired  # Django would read the body as empty.
+        admission.join(self.project.name)
+        receive_body(request._request)
+        admission.take_turn()
 
     @property
     def key(self) -> ApiKey:

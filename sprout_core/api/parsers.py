@@ -1,16 +1,35 @@
 """Request bodies, refused by size before they are read."""
 
 import gc
+import shutil
 from collections.abc import Mapping
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from django.http import HttpRequest
 from rest_framework import parsers
 
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
-from sprout_core.limits import check_limit
+from sprout_core.limits import check_limit, limits
 
 _LARGE_BYTES = 5_000_000
+_IN_MEMORY_BYTES = 500_000
+
+
+def receive_body(request: HttpRequest) -> None:
+    """Read the body ahead, onto the disk if it is large, so that it can wait its turn cheaply.
+
+    One that may be over its limit is left for the parser to refuse unread.
+    """
+    is_form = request.content_type == "multipart/form-data"
+    most = limits().max_document_bytes if is_form else limits().max_request_bytes
+    length = request.META.get("CONTENT_LENGTH") or 0
+    if 0 < int(length) <= most and not hasattr(request, "_body"):
+        body = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it goes with the request.
+        shutil.copyfileobj(request, body)
+        body.seek(0)
+        request.__dict__.update(_stream=body, _read_started=False, received=body)
 
 
 def declared_length(parser_context: Mapping[str, Any] | None) -> int:

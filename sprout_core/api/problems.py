@@ -6,11 +6,11 @@ from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
-from django.http import Http404, JsonResponse
+from django.http import Http404, JsonResponse, UnreadablePostError
 from pydantic import BaseModel
 from rest_framework.exceptions import APIException
 
-from sprout_core.errors import InputError, LimitError, UnavailableError
+from sprout_core.errors import BusyError, InputError, LimitError, UnavailableError
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,12 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse 
             return problem(400, str(error))
         case Http404():
             return problem(404, "This project has no such record.")
+        case UnreadablePostError():
+            return problem(408, "The body stalled or broke off (SPROUT_MAX_STALL_SECONDS).")
+        case BusyError():
+            busy = problem(503, f"{error} Try again.")
+            busy["Retry-After"] = error.retry_seconds
+            return busy
         case UnavailableError():
             return problem(503, str(error))
         case OperationalError() | InterfaceError():

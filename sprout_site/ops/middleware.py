@@ -1,4 +1,4 @@
-"""Giving each request an id, a line in the log and a place in the metrics; and probes."""
+"""Giving each request an id, a line in the log, a place in the metrics and a turn; and probes."""
 
 import logging
 import re
@@ -6,11 +6,16 @@ import secrets
 import time
 from collections.abc import Callable
 from http import HTTPMethod
+from typing import Any
 
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 from prometheus_client import Histogram
 
+from sprout_core import admission
+from sprout_core.api.problems import handle_exception
+from sprout_core.errors import BusyError
 from sprout_site.ops.logs import request_id
 
 logger = logging.getLogger("sprout.requests")
@@ -54,6 +59,46 @@ def answer_probes(respond: View) -> View:
         return view(request)
 
     return answered
+
+
+class Admission:
+    """Makes requests take turns. Probes and static files are answered before they reach it."""
+
+    def __init__(self, respond: View) -> None:
+        self.respond = respond
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        has_gone = getattr(request.META.get("gunicorn.socket"), "has_gone", lambda: False)
+        admission.arrive(admission.Caller(has_gone, _hand_back_connection))
+        try:
+            response = self.respond(request)
+        finally:
+            admission.end_turn()  # A stream goes at its reader's pace, so it keeps none.
+            if body := getattr(request, "received", None):
+                body.close()
+        response._resource_closers.append(admission.leave)  # type: ignore[attr-defined]
+        return response
+
+    def process_view(
+        self, request: HttpRequest, view: View, arguments: Any, named: dict[str, Any]
+    ) -> HttpResponse | None:
+        if getattr(getattr(view, "cls", None), "takes_own_turn", False):
+            return None
+        try:
+            # Apart from the project's API, so that an auditor can pause one that is flooded.
+            admission.join(f"pages of {named.get('name', '')}")
+            admission.take_turn()
+        except BusyError as error:
+            return handle_exception(error, {})
+        return None
+
+
+def _hand_back_connection() -> bool:
+    if connection.in_atomic_block:
+        return False
+    if "pool" in connection.settings_dict["OPTIONS"]:
+        connection.close()
+    return True
 
 
 def _note(request: HttpRequest, status: int, seconds: float) -> None:

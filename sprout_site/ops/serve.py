@@ -69,7 +69,8 @@ def serve(
     counters = TemporaryDirectory(prefix="sprout-metrics-")  # Where web processes add theirs up.
     children = {
         name: subprocess.Popen(
-            [sys.executable, "-P", "-m", *command],
+            [sys.executable, "-P", "-m", "sprout_site.ops.lifeline", *command],
+            stdin=subprocess.PIPE,
             stdout=sys.__stderr__,
             pass_fds=[listener.fileno()] if listener and name == "web" else [],
             env={**os.environ, "PROMETHEUS_MULTIPROC_DIR": counters.name},
