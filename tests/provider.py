@@ -15,7 +15,7 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 FORM = """<!doctype html><title>Provider</title><link rel="icon" href="data:,">
-<form method="post"><label>Who <input name="sub"></label><button>Authorize</button></form>"""
+<main><form method="post"><label>Who <input name="sub"></label><button>Authorize</button></form>"""
 
 
 def new_key():

@@ -12,6 +12,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.installation import eventually
+from tests.provider import oidc_provider
+from tests.recipes import exported, recipes
 
 pytestmark = [pytest.mark.browser, pytest.mark.models]
 
@@ -396,3 +398,35 @@ def ask_and_report(page):
     check(page)
     for gap in ("Who won the World Cup?", "Suggested answer: 30 days"):
         expect(page.get_by_text(gap)).to_be_visible()
+
+
+@pytest.mark.system
+def test_single_sign_on_as_the_manual_sets_it_up(page, installation):
+    env = exported(*recipes("sign-on.md", "OpenID Connect", "sh"))
+    installation.json("project", "handbook")
+    with oidc_provider(env["SPROUT_OIDC_CLIENT_ID"], env["SPROUT_OIDC_CLIENT_SECRET"]) as provider:
+        provider.people["u1"] = {"preferred_username": "ann", "groups": ["staff"]}
+        served = installation.serve("--only", "web", **env | {"SPROUT_OIDC_ISSUER": provider.url})
+
+        def sign_on(who):
+            click(page, "Use single sign-on", "link")
+            page.get_by_label("Who").fill(who)
+            click(page, "Authorize")
+
+        page.goto(served["address"])
+        sign_on("a stranger")
+        expect(page.get_by_role("alert")).to_contain_text("The provider refused")
+        check(page)
+        sign_on("u1")
+        expect(page).to_have_url(re.compile("/projects/handbook/try/"))
+        expect(page.get_by_role("link", name="Change password")).to_have_count(0)
+        page.get_by_role("button", name="Log out").click()
+
+        provider.people["u1"]["groups"] = ["quality"]
+        sign_on("u1")
+        expect(page).to_have_url(re.compile("/projects/handbook/review/"))
+        page.get_by_role("button", name="Log out").click()
+    page.get_by_label("Username").fill(served["login"]["username"])
+    page.get_by_label("Password").fill(served["login"]["password"])
+    click(page, "Log in")
+    expect(page.get_by_role("link", name="Users")).to_be_visible()
