@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,6 +11,8 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
+
+from sprout_core.outages import outage
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +63,11 @@ def renewing(row: QuerySet[Any], field: str = "claimed_until") -> Iterator[None]
     thread.start()
     try:
         yield
+    except Exception as error:
+        if outage(error):  # No fault of the work's, so it must not use up its attempts.
+            with suppress(Error):
+                row.filter(attempts__gt=0).update(attempts=F("attempts") - 1)
+        raise
     finally:
         done.set()
         thread.join()

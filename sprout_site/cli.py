@@ -11,6 +11,7 @@ from django.db import Error
 from pydantic import ValidationError
 
 from sprout_core.errors import InputError, UnavailableError
+from sprout_core.outages import NO_ROOM
 from sprout_core.validation import explain
 
 _OUR_APPS = {"sprout_site", "assistant", "confessions", "calibration"}
@@ -59,6 +60,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except OSError as error:
+        if error.errno in NO_ROOM:
+            _fail(f"The disk is full{f' at {error.filename}' if error.filename else ''}.")
         if error.filename is None:
             raise
         _fail(f"{error.filename}: {error.strerror}.")

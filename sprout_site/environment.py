@@ -61,6 +61,9 @@ class Environment(BaseSettings):
     )
     nightly_hour: int = Field(2, ge=0, le=23, description="When the nightly job is due, in UTC.")
     sweep_seconds: float = Field(60, gt=0, description="How often pending work is looked for.")
+    idempotency_days: int = Field(
+        30, ge=1, le=36_500, description="How long an `Idempotency-Key` is remembered."
+    )
     email_host: str = Field("localhost", description="The mail server for alerts.")
     email_port: int = Field(25, description="Its port.")
     email_user: str = Field("", description="The account there.")
@@ -105,6 +108,7 @@ def stored_secret(home: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=home) as draft:
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
+            os.fsync(draft.fileno())
             # Linking fails if another process got there first, so all end up with one key.
             with suppress(FileExistsError):
                 os.link(draft.name, path)

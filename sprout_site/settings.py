@@ -15,6 +15,7 @@ _env = Environment()
 SPROUT_HOME = _env.home.expanduser().resolve()
 SPROUT_NIGHTLY_HOUR = _env.nightly_hour
 SPROUT_SWEEP_SECONDS = _env.sweep_seconds
+SPROUT_IDEMPOTENCY_DAYS = _env.idempotency_days
 SPROUT_POOL_SIZE = _env.pool_size
 SPROUT_METRICS_TOKEN = _env.metrics_token
 SPROUT_OIDC = {name[5:]: value for name, value in _env if name.startswith("oidc_")}
@@ -119,10 +120,12 @@ else:
     _file = private_folder(SPROUT_HOME) / "sprout.sqlite3"
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": _file}
 if _database["ENGINE"].endswith("sqlite3"):
+    _database["ENGINE"] = "sprout_site.ops.sqlite3"
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; "
+        "PRAGMA journal_size_limit=16000000",
     }
 else:  # Each end notices within a minute that the other has vanished, perhaps holding a lock.
     _alive = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
@@ -148,12 +151,10 @@ if CELERY_BROKER_URL.startswith("rediss:"):  # Celery would otherwise accept any
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 if CELERY_BROKER_URL.startswith("filesystem:"):
-    _queue = private_folder(SPROUT_HOME) / "broker" / "queue"
-    _queue.mkdir(parents=True, exist_ok=True)
+    CELERY_BROKER_TRANSPORT = "sprout_site.ops.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(_queue),
-        "data_folder_out": str(_queue),
-        "control_folder": str(_queue.parent / "control"),
+        "folder": str(private_folder(SPROUT_HOME) / "broker" / "queue"),
+        "max_retries": 0,
     }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # Pending work is in the database, and the sweep finds it.
@@ -165,6 +166,7 @@ CELERY_BEAT_SCHEDULE = {
     for task in (
         "assistant.tasks.sweep_uploads",
         "calibration.tasks.sweep_deliveries",
+        "sprout_site.tasks.keep_up",
         "sprout_site.tasks.sweep_data_files",
         "sprout_site.tasks.sweep_nights",
         "sprout_site.tasks.sweep_refits",

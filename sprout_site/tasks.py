@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from calibration.models import Project
-from sprout_site.jobs import data_files, nightly, refits
+from sprout_site.jobs import data_files, nightly, refits, upkeep
 
 
 @shared_task
@@ -38,3 +38,8 @@ def sweep_data_files() -> None:
     data_files.drop_old_files()
     for file_id in data_files.unclaimed_files().order_by("id").values_list("pk", flat=True):
         load_data_file.delay(file_id)
+
+
+@shared_task
+def keep_up() -> None:
+    upkeep.keep_up()

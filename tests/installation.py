@@ -19,11 +19,12 @@ class Installation:
         for name in ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_SETTINGS_MODULE"):
             self.env.pop(name, None)
         self.env |= env
+        self.command = [SPROUT]
         self.server = None
         self.servers = []
 
     def run(self, *arguments, **env):
-        command = [SPROUT, *map(str, arguments)]
+        command = [*self.command, *map(str, arguments)]
         return subprocess.run(
             command, env=self.env | env, cwd=self.home.parent, capture_output=True, text=True
         )
@@ -36,7 +37,7 @@ class Installation:
     def start(self, *arguments, command="serve", stderr=None, **env):
         """Start `sprout serve` on a free port, in a process group of its own."""
         self.server = subprocess.Popen(
-            [SPROUT, command, "--port", "0", "--json", *arguments],
+            [*self.command, command, "--port", "0", "--json", *arguments],
             env=self.env | env,
             stdout=subprocess.PIPE,
             stderr=stderr,

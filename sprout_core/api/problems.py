@@ -5,12 +5,12 @@ from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, JsonResponse, UnreadablePostError
 from pydantic import BaseModel
 from rest_framework.exceptions import APIException
 
 from sprout_core.errors import BusyError, InputError, LimitError, UnavailableError
+from sprout_core.outages import outage
 
 logger = logging.getLogger(__name__)
 
@@ -43,9 +43,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse 
             return busy
         case UnavailableError():
             return problem(503, str(error))
-        case OperationalError() | InterfaceError():
-            logger.exception("The database failed")
-            return problem(503, "The database is unavailable. Try again.")
+        case _ if cause := outage(error):
+            logger.exception(cause)
+            return problem(503, f"{cause} Try again.")
         case APIException():
             response = problem(error.status_code, _flatten(error.detail))
             for header, name in (("WWW-Authenticate", "auth_header"), ("Retry-After", "wait")):

@@ -20,6 +20,7 @@ from sprout_core.batches import batched
 from sprout_core.errors import InputError
 from sprout_core.text.terms import plain_words
 from sprout_core.text.wording import counted
+from sprout_site.ops.storage import empty_log
 
 MAX_NEAR = 10
 
@@ -93,7 +94,7 @@ def _erase(project: Project, queries: QuerySet[Query], *, actor: str, cause: str
         erased.decisions += len(ids)
     if erased.decisions and connection.vendor == "sqlite":
         purge_index()
-        transaction.on_commit(_empty_the_log)
+        transaction.on_commit(lambda: empty_log(patience=30))  # It still holds the old pages.
     return erased
 
 
@@ -106,9 +107,3 @@ def _keep_outcomes(project: Project, ids: list[UUID]) -> None:
         outcome = outcome_of(review.decision, review.value, project)
         review.outcome = outcome and outcome.model_dump(mode="json")
     Review.objects.bulk_update(judged, ["outcome"])
-
-
-def _empty_the_log() -> None:
-    """SQLite's write-ahead log still holds the old pages."""
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -17,6 +17,7 @@ from assistant.models import DataFile
 from sprout_core.broker import send_on_commit
 from sprout_core.errors import InputError, UnavailableError
 from sprout_core.leases import MAX_ATTEMPTS, claim, renewing, unclaimed
+from sprout_core.outages import outage
 from sprout_site.jobs.purposes import PURPOSES, OvertakenError, with_tags
 
 logger = logging.getLogger(__name__)
@@ -76,9 +77,9 @@ def load_file(file_id: int) -> None:
         return
     except (InputError, UnavailableError) as error:
         outcome = str(error)
-    except (OperationalError, InterfaceError):
-        raise  # The database went away: the claim runs out, and the file is tried again.
     except Exception as error:  # The person who sent it must hear of it.
+        if outage(error):
+            raise  # The claim runs out, and the file is tried again.
         logger.exception("The file %s could not be loaded.", file_id)
         outcome = f"The worker's log has the cause: {type(error).__name__}."
     waiting.update(status=status, outcome=outcome, content=None)

@@ -2,7 +2,7 @@
 
 import logging
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from calibration.models import Project, RefitRequest
 from sprout_core.broker import send_on_commit
 from sprout_core.errors import InputError, UnavailableError
 from sprout_core.leases import MAX_ATTEMPTS, claim, renewing, unclaimed
+from sprout_core.outages import outage
 from sprout_site.jobs.reports import make_report
 
 logger = logging.getLogger(__name__)
@@ -49,9 +50,9 @@ def run_refit(project_id: int) -> None:
         this_one.delete()
     except (InputError, UnavailableError) as error:
         this_one.update(error=str(error))
-    except (OperationalError, InterfaceError):
-        raise  # The database went away: the claim runs out, and the re-fit is tried again.
     except Exception as error:  # The person who asked must hear of it.
+        if outage(error):
+            raise  # The claim runs out, and the re-fit is tried again.
         logger.exception("The re-fit of %s failed.", project)
         this_one.update(error=f"The worker's log has the cause: {type(error).__name__}.")
     stored.update(claimed_until=timezone.now())

@@ -4,7 +4,7 @@ import sys
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.db import Error, InterfaceError, OperationalError
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views import defaults
@@ -12,7 +12,10 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from calibration.models import Project
 from sprout_core.api.problems import problem
+from sprout_core.errors import UnavailableError
+from sprout_core.outages import outage
 from sprout_site.ops.metrics import exposition
+from sprout_site.ops.storage import probe_writing
 
 
 def live(request: HttpRequest) -> HttpResponse:
@@ -20,11 +23,15 @@ def live(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    """Ready means that the database answers: without it no answer may go out."""
+    """Ready means that the database answers and takes writes: without that no answer may go out."""
     try:
         Project.objects.exists()
     except Error:
         return problem(503, "The database is unavailable or has not been migrated.")
+    try:
+        probe_writing()
+    except (Error, OSError, UnavailableError):
+        return problem(503, "The database takes no writes. Its disk may be full.")
     return JsonResponse({"status": "ok"})
 
 
@@ -53,9 +60,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError | InterfaceError):
-        message = "The database is unavailable. Try again."
-        return HttpResponse(message, status=503, content_type="text/plain")
+    if cause := outage(sys.exception()):
+        return HttpResponse(f"{cause} Try again.", status=503, content_type="text/plain")
     if request.path.startswith("/api/"):
         return problem(500, "Sprout failed. The server's log has the cause.")
     return defaults.server_error(request)

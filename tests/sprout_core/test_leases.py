@@ -1,4 +1,7 @@
+import errno
+
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from calibration.models import RefitRequest
@@ -28,3 +31,14 @@ def test_a_claim_is_renewed_while_its_worker_lives_and_then_runs_out(row, monkey
         eventually(lambda: row.get().claimed_until > first_end)
     eventually(lambda: leases.unclaimed(row).exists())
     assert row.get().claimed_until <= timezone.now()
+
+
+@pytest.mark.parametrize(
+    ("error", "attempts"),
+    [(OperationalError("locked"), 0), (OSError(errno.ENOSPC, "full"), 0), (KeyError(), 1)],
+)
+def test_an_outage_uses_up_no_attempt(row, error, attempts):
+    leases.claim(row)
+    with pytest.raises(type(error)), leases.renewing(row):
+        raise error
+    assert row.get().attempts == attempts

@@ -1,0 +1,1 @@
+"""Sprout's database engine for SQLite."""

@@ -1,0 +1,43 @@
+"""Django's SQLite backend, waiting for the write lock in Python and not inside SQLite.
+
+SQLite waits while it holds its connection's mutex. The garbage collector needs that mutex to free
+one of the connection's cursors, and it may run in the very thread that has the write lock. That
+thread then stands still, with the lock, for as long as the other goes on waiting for it.
+"""
+
+import sqlite3
+import time
+from typing import Any
+
+from django.db.backends.sqlite3 import base
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.001, 0.01
+
+
+class PatientCursor(base.SQLiteCursorWrapper):
+    timeout: float
+
+    def execute(self, query: str, params: Any = None) -> Any:  # type: ignore[override]
+        deadline, pause = time.monotonic() + self.timeout, FIRST_PAUSE
+        while True:
+            try:
+                return super().execute(query, params)
+            except sqlite3.OperationalError as error:
+                # A transaction takes the lock as it begins, so nothing inside one has to wait.
+                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not busy or self.connection.in_transaction or time.monotonic() > deadline:
+                    raise
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
+        connection: sqlite3.Connection = super().get_new_connection(conn_params)
+        connection.execute("PRAGMA busy_timeout = 0").close()
+        return connection
+
+    def create_cursor(self, name: str | None = None) -> PatientCursor:
+        cursor: PatientCursor = self.connection.cursor(factory=PatientCursor)
+        cursor.timeout = self.settings_dict["OPTIONS"]["timeout"]
+        return cursor
