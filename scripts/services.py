@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Self
 
 STARTED = Path(__file__).resolve().parent.parent / ".services"
-PACKAGES = ["postgresql", "pgvector>=0.8", "valkey-server", "sqlite"]  # For its backups.
+PACKAGES = ["postgresql", "pgvector>=0.8", "valkey-server"]
 # PostgreSQL refuses to run as root, and the user that stands in cannot read root's home.
 OWNER = "nobody" if os.geteuid() == 0 else None
 PREFIX = Path("/var/cache" if OWNER else Path.home() / ".cache") / "sprout-servers"

@@ -27,6 +27,14 @@ def log_warnings(**_: Any) -> None:
     logging.captureWarnings(True)
 
 
+@signals.worker_ready.connect
+@signals.beat_init.connect
+def start_heartbeat(signal: Any, **_: Any) -> None:
+    from sprout_site.ops.heartbeats import keep_noting  # It needs the models.
+
+    keep_noting("scheduler" if signal is signals.beat_init else "worker")
+
+
 @signals.before_task_publish.connect
 def send_request_id(headers: dict[str, Any], **_: Any) -> None:
     headers["request_id"] = request_id.get()

@@ -32,3 +32,19 @@ class LoginFailures(models.Model):
 
     def __str__(self) -> str:
         return f"{self.count} in a row"
+
+
+class Heartbeat(models.Model):
+    """When a part of the installation was last known to be running."""
+
+    class Part(models.TextChoices):
+        WORKER = "worker"
+        SCHEDULER = "scheduler"
+        SWEEP = "sweep"  # A task went from a scheduler, through the broker, to a worker.
+
+    part = models.CharField(max_length=16, choices=Part, primary_key=True)
+    host = models.CharField(max_length=255)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.part} on {self.host}"

@@ -7,6 +7,8 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from calibration.models import Receipt
+from sprout_site.models import Heartbeat
+from sprout_site.ops import heartbeats
 from sprout_site.ops.storage import empty_log
 
 BATCH = 500
@@ -18,6 +20,7 @@ def keep_up() -> None:
     expired = Session.objects.filter(expire_date__lt=timezone.now())
     if keys := list(expired.values_list("pk", flat=True)[:BATCH]):
         Session.objects.filter(pk__in=keys).delete()
+    heartbeats.note(Heartbeat.Part.SWEEP)
     empty_log()
 
 

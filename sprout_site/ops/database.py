@@ -7,9 +7,11 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from sprout_core.errors import UnavailableError
+from sprout_site.ops.storage import database_file
 
 _MIGRATION_LOCK = int.from_bytes(b"sprout")
 
@@ -17,14 +19,27 @@ _MIGRATION_LOCK = int.from_bytes(b"sprout")
 def prepare_database() -> None:
     """Migrate SQLite or an empty database. A shared server is upgraded only when asked."""
     with migration_lock():
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if is_current():
             return
-        if connection.vendor != "sqlite" and executor.loader.applied_migrations:
+        if connection.vendor != "sqlite" and MigrationRecorder(connection).applied_migrations():
             raise UnavailableError(
                 "The database is from an earlier version. Back it up, then run `sprout migrate`."
             )
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def is_current() -> bool:
+    """Whether every migration has been applied."""
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def require_database() -> None:
+    """For commands that must not set one up, as that would hide a wrong SPROUT_HOME."""
+    if connection.vendor == "sqlite" and not database_file().exists():
+        raise UnavailableError(f"There is no database at {database_file()}.")
+    if "calibration_project" not in connection.introspection.table_names():
+        raise UnavailableError("The database has none of Sprout's tables.")
 
 
 @contextmanager

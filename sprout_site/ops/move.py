@@ -20,6 +20,7 @@ from calibration.ledger.verification import Verification
 from calibration.models import Project
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
+from sprout_site.models import Heartbeat
 
 _SOURCE = "source"
 
@@ -35,7 +36,9 @@ def move_from(path: Path, *, despite_faults: bool = False) -> Move:
     if connection.vendor != "postgresql":
         raise InputError("Set DATABASE_URL to the PostgreSQL database to move to.")
     models = [
-        model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy
+        model
+        for model in apps.get_models(include_auto_created=True)
+        if not model._meta.proxy and model is not Heartbeat
     ]
     with _alone_with(path):
         move = _copy_and_verify(models, despite_faults)

@@ -1,21 +1,19 @@
 """An installation comes back whole from a backup, and from a move to PostgreSQL."""
 
 import json
-import re
 import sqlite3
-import subprocess
+import zipfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from scripts.services import search_path
-from tests.installation import SPROUT, Installation
-from tests.system.cluster import client, new_project
+from tests.installation import Installation
+from tests.release.make_installation import ARCHIVE
+from tests.system.cluster import Load, client, new_project
 
 pytestmark = [pytest.mark.system, pytest.mark.models]
 
-MANUAL = (Path(__file__).parents[2] / "docs/operations.md").read_text()
 QUESTION = "What is the entry fee?"
 
 
@@ -52,12 +50,6 @@ def assert_whole(copy, before, key, checkpoint):
     assert copy.json("ledger", "bot", "verify")["records"] == verified["records"] + 2
 
 
-def follow_the_manual(installation, comment):
-    [commands] = re.findall(rf"^# {comment}\n((?:[^#`\n].*\n)+)", MANUAL, re.M)
-    env = installation.env | {"PATH": f"{SPROUT.parent}:{search_path()}"}
-    subprocess.run(["sh", "-ec", commands], env=env, cwd=installation.home.parent, check=True)
-
-
 @pytest.fixture
 def other(tmp_path):
     made = Installation(tmp_path / "other")
@@ -65,19 +57,61 @@ def other(tmp_path):
     made.stop()
 
 
-def test_sqlite_is_backed_up_while_it_runs_and_restored(installation, other, write):
-    kept = fill(installation, write)
-    installation.serve("--only", "web")
-    follow_the_manual(installation, "Back up SQLite")
-    follow_the_manual(other, "Restore SQLite")
-    assert_whole(other, contents(installation), *kept)
+def test_sqlite_is_backed_up_under_load_and_restored(installation, other, write, tmp_path):
+    kept, before = fill(installation, write), contents(installation)
+    file, key = tmp_path / "backup.zip", new_project(installation, "busy")
+    with Load([client(installation.serve("--only", "web")["address"], "busy", key)]) as load:
+        load.advance()
+        acknowledged = set(load.acknowledged.values())
+        made = installation.json("backup", file)
+    assert [ledger["ok"] for ledger in made["ledgers"]] == [True] * 3
+    assert (file.stat().st_mode & 0o777, load.failures) == (0o600, [])
+
+    assert other.json("restore", file)["ledgers"] == made["ledgers"]
+    assert (other.home / "secret_key").read_text() == (installation.home / "secret_key").read_text()
+    busy = other.run("export", "busy").stdout.splitlines()
+    assert acknowledged <= {json.loads(line)["id"] for line in busy}
+    assert_whole(other, before, *kept)
 
 
-def test_postgresql_is_backed_up_and_restored(cluster, new_database, write):
-    kept, before = fill(cluster, write), contents(cluster)
-    follow_the_manual(cluster, "Back up PostgreSQL")
+def test_backup_and_restore_overwrite_nothing_and_hide_no_fault(installation, other, tmp_path):
+    file, damaged = tmp_path / "backup.zip", tmp_path / "damaged.zip"
+    assert "There is no database" in installation.run("backup", file).stderr
+    installation.json("project", "bot", "--kind", "external")
+    with closing(sqlite3.connect(installation.home / "sprout.sqlite3")) as database, database:
+        database.execute("DROP TRIGGER calibration_change_no_update")
+        database.execute("UPDATE calibration_change SET actor = 'somebody else'")
+    made = installation.run("backup", file)
+    assert (made.returncode, "was altered" in made.stdout) == (1, True)
+    assert "exists already" in installation.run("backup", file).stderr
+    assert "has projects or users" in installation.run("restore", file).stderr
+
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    damaged.write_bytes(content)
+    assert "is damaged" in other.run("restore", damaged).stderr
+    restored = other.run("restore", file, SPROUT_SECRET_KEY="another")
+    assert (restored.returncode, "was altered" in restored.stdout) == (1, True)
+    assert "set SPROUT_SECRET_KEY" in restored.stderr
+
+
+def test_an_earlier_version_is_backed_up_unmigrated_and_restored(installation, other, tmp_path):
+    with zipfile.ZipFile(ARCHIVE) as released:
+        released.extractall(tmp_path)
+    assert not installation.json("backup", tmp_path / "backup.zip")["verified"]
+    ledgers = other.json("restore", tmp_path / "backup.zip")["ledgers"]
+    assert {ledger["ok"] for ledger in ledgers} == {True}
+    assert sum(ledger["policies"] for ledger in ledgers) > 0
+
+
+def test_postgresql_is_backed_up_and_restored(cluster, new_database, other, write, tmp_path):
+    kept, before, file = fill(cluster, write), contents(cluster), tmp_path / "backup.zip"
+    cluster.env["PATH"] = search_path()
+    made = cluster.json("backup", file)
+    assert "has Sprout's tables" in cluster.run("restore", file).stderr
+    assert "It is of PostgreSQL" in other.run("restore", file).stderr
     cluster.env["DATABASE_URL"] = new_database()
-    follow_the_manual(cluster, "Restore PostgreSQL")
+    assert cluster.json("restore", file) == made
     assert_whole(cluster, before, *kept)
     with pytest.raises(Exception, match="append-only"):
         cluster.sql("DELETE FROM calibration_entry")

@@ -90,6 +90,7 @@ def test_a_full_disk_gives_503s_and_all_resumes_when_there_is_room(small_disk):
     large = {"file": ("fees.txt", b"The entry fee is 5 euros." + b" " * 2_000_000)}
     assert docs.post("documents", files=large).status_code == 503
     assert [bot.get(f"{address}/{to}").status_code for to in ("livez", "readyz")] == [200, 503]
+    assert "fault    disk" in installation.run("doctor", "--only=disk").stdout
     until = time.monotonic() + 4  # Several sweeps meet the full disk.
     eventually(lambda: refused() and time.monotonic() > until)
     assert {reply.status_code for reply in replies} == {200, 503}

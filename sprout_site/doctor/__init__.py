@@ -1,0 +1,1 @@
+"""`sprout doctor`: checking each thing that an installation needs."""

@@ -1,0 +1,1 @@
+"""Backing an installation up while it runs, and restoring it."""
