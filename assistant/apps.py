@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
@@ -6,6 +8,10 @@ class AssistantConfig(AppConfig):
     name = "assistant"
 
     def ready(self) -> None:
-        from assistant.search.postgres.table import create_table
+        post_migrate.connect(_create_search_table, sender=self)
 
-        post_migrate.connect(create_table, sender=self)
+
+def _create_search_table(**_: Any) -> None:
+    from assistant.search.postgres.table import create_table  # It would slow every command's start.
+
+    create_table()

@@ -6,18 +6,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from celery import current_app
 from django.conf import settings
 from django.db import transaction
-from kombu.exceptions import KombuError
-from limits import RateLimitItemPerMinute
-from limits.storage import storage_from_string
-from limits.strategies import FixedWindowRateLimiter
-from redis import RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from django.utils.module_loading import import_string
+
+if TYPE_CHECKING:  # The libraries are slow to load, and most commands send nothing.
+    from limits.strategies import FixedWindowRateLimiter
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +29,7 @@ def send_on_commit(task: str, *arguments: int) -> None:
     def send() -> None:
         if time.monotonic() >= _paused_until:
             with _outage_tolerated():
-                current_app.send_task(task, arguments, retry=False)
+                import_string(settings.SPROUT_CELERY_APP).send_task(task, arguments, retry=False)
 
     transaction.on_commit(send)
 
@@ -43,9 +39,11 @@ def seconds_to_wait(caller: str, per_minute: int) -> int:
 
     All processes share the count through Redis or Valkey. Without it, each has only its own.
     """
+    from limits import RateLimitItemPerMinute
+
     limit, url = RateLimitItemPerMinute(per_minute), settings.CELERY_BROKER_URL
 
-    def hit(limiter: FixedWindowRateLimiter) -> int:
+    def hit(limiter: "FixedWindowRateLimiter") -> int:
         if limiter.hit(limit, caller):
             return 0
         return max(1, math.ceil(limiter.get_window_stats(limit, caller).reset_time - time.time()))
@@ -59,6 +57,9 @@ def seconds_to_wait(caller: str, per_minute: int) -> int:
 
 @contextmanager
 def _outage_tolerated() -> Iterator[None]:
+    from kombu.exceptions import KombuError
+    from redis import RedisError
+
     global _paused_until
     try:
         yield
@@ -68,7 +69,12 @@ def _outage_tolerated() -> Iterator[None]:
 
 
 @cache
-def _limiter(url: str) -> FixedWindowRateLimiter:
+def _limiter(url: str) -> "FixedWindowRateLimiter":
+    from limits.storage import storage_from_string
+    from limits.strategies import FixedWindowRateLimiter
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
     # Celery and the Redis client spell this setting differently.
     url = url.replace("=CERT_REQUIRED", "=required").replace("=CERT_NONE", "=none")
     options: dict[str, Any] = {

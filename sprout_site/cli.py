@@ -1,8 +1,11 @@
 """The `sprout` command, which is also `manage.py`."""
 
+import ast
+import gc
 import io
 import os
 import sys
+from importlib.resources import files
 from typing import Any, NoReturn
 
 import django
@@ -33,6 +36,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not cost the answer.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
+    gc.disable()  # What the imports make is kept to the end, so collecting among it is wasted.
     try:
         django.setup()
         if arguments in ([], ["-h"], ["--help"]):
@@ -47,6 +51,8 @@ def main() -> None:
             from sprout_site.ops.database import prepare_database
 
             prepare_database()
+        gc.freeze()
+        gc.enable()
         ManagementUtility(["sprout", *arguments]).execute()
     except ValidationError as error:
         if error.title not in ("Environment", "Limits"):
@@ -86,9 +92,21 @@ def _needs_database(arguments: list[str]) -> bool:
 
 def _overview() -> str:
     ours = {name: app for name, app in sorted(get_commands().items()) if app in _OUR_APPS}
-    lines = [f"  {name:<12}{load_command_class(app, name).help}" for name, app in ours.items()]
+    lines = [f"  {name:<12}{_help_of(app, name)}" for name, app in ours.items()]
     closing = "`sprout COMMAND --help` says more, and `sprout help` adds Django's own commands."
     return "\n".join(["Usage: sprout COMMAND ...", "", *lines, "", closing])
+
+
+def _help_of(app: str, name: str) -> str:
+    """From the source, since loading every command would import every library."""
+    source = files(app).joinpath(f"management/commands/{name}.py").read_text(encoding="utf-8")
+    classes = (node for node in ast.parse(source).body if isinstance(node, ast.ClassDef))
+    return next(
+        str(ast.literal_eval(line.value))
+        for node in classes
+        for line in node.body
+        if isinstance(line, ast.Assign) and ast.unparse(line.targets[0]) == "help"
+    )
 
 
 def _fail(message: str) -> NoReturn:

@@ -139,6 +139,7 @@ else:  # Each end notices within a minute that the other has vanished, perhaps h
     }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
+SPROUT_CELERY_APP = "sprout_site.celery.app"
 CELERY_BROKER_URL = _env.broker_url or "filesystem://localhost"
 # No request waits long for a broker that is down. A worker tries again for ever.
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {

@@ -17,6 +17,7 @@ use_pool()
 application = get_wsgi_application()
 
 # Load the routes now, and keep the collector from walking all that code during large requests.
-import_module(settings.ROOT_URLCONF)
+for module in (settings.ROOT_URLCONF, "sprout_site.celery", "limits", "redis", "scipy.special"):
+    import_module(module)
 gc.freeze()
 gc.set_threshold(20_000)

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+import sprout_site.celery  # noqa: F401 - as in a worker, tasks are bound to our broker.
+
 
 @pytest.fixture(autouse=True)
 def _seeded():

@@ -6,9 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from time import monotonic, sleep
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from assistant.backends.chat_settings import GeneratorSettings
 from assistant.backends.roles import Completion, Message
@@ -16,6 +14,9 @@ from sprout_core import admission
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
 from sprout_core.limits import check_limit
+
+if TYPE_CHECKING:
+    import httpx
 
 logger = logging.getLogger(__name__)
 
@@ -93,12 +94,16 @@ class ChatGenerator:
 
 
 @cache
-def _client() -> httpx.Client:
+def _client() -> "httpx.Client":
+    import httpx
+
     # It follows no redirects, so the key goes nowhere else. Admission bounds its connections.
     return httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
 
 
 def _request(settings: GeneratorSettings, body: dict[str, Any]) -> Completion:
+    import httpx
+
     base, mark, query = settings.generator_url.partition("?")
     url = f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
     key = os.environ.get(settings.generator_key_env, "").strip()

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from assistant.backends import Floats
 from assistant.backends.encoder import WINDOW_OVERLAP, Encoder
 from assistant.backends.roles import Inference
 from sprout_core.errors import UnavailableError
+from sprout_core.special import softmax
 
 
 @dataclass(frozen=True)

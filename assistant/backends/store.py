@@ -8,7 +8,6 @@ import shutil
 import sys
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from assistant.backends import Head, Precision
@@ -39,6 +38,8 @@ def built_model(name: str, head: Head, precision: Precision) -> Path:
     target = model_dir() / _cache_name(name, folder, head, precision)
     if target.is_dir():
         return target
+    from filelock import FileLock
+
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple, Protocol
 
-from scipy.special import expit
-
 from assistant.backends import choice
 from assistant.backends.roles import Inference as Inference
 from assistant.claims.settings import ClaimSettings
+from sprout_core.special import expit
 from sprout_core.text.sentences import split_sentences
 
 

@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from scipy.special import expit
 
 from assistant.claims.settings import WEIGHTS_FILE
 from assistant.claims.signals import Signals, log_odds
 from calibration.stats.calibrators import Logistic
+from sprout_core.special import expit
 
 
 class Support(NamedTuple):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.db import transaction
-from scipy.special import softmax
 
 from assistant.kinds.projects import save_project
 from assistant.kinds.registry import ProjectKind
@@ -21,6 +20,7 @@ from calibration.policy.pipeline import DISAGREEMENT, STATED_CONFIDENCE
 from calibration.stats.inputs import Floats
 from calibration.stats.uncertainty import split_uncertainty
 from sprout_core.errors import InputError
+from sprout_core.special import softmax
 from sprout_core.validation import parse
 
 if TYPE_CHECKING:

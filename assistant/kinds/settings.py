@@ -26,7 +26,7 @@ READER_BACKING = "reader_backing"
 GATE_EVIDENCE_VERSION = 1
 
 
-class ProjectSettings(LoopSettings, AlertSettings, extra="forbid"):
+class ProjectSettings(LoopSettings, AlertSettings, extra="forbid", defer_build=True):
     veto_judged_wrong: bool = Field(
         True, description="Flag a draft that was already judged wrong for the same question."
     )

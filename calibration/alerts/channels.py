@@ -5,7 +5,6 @@ import hmac
 import html
 import time
 
-import httpx
 from django.conf import settings
 from django.core.mail import EmailMessage
 from django.utils.crypto import salted_hmac
@@ -42,6 +41,8 @@ def send_webhook(alert: Alert, url: str) -> None:
     event = alert_event(alert)
     # Slack shows `text`, in which an unescaped < would start a link or a mention.
     text = html.escape(f"[Sprout] {event.project}: {event.title}. {event.message}", quote=False)
+    import httpx  # It would slow the start of every command that can raise an alert.
+
     body = WebhookBody(**dict(event), text=text).model_dump_json().encode()
     timestamp = str(int(time.time()))
     signed = f"{alert.uid}.{timestamp}.".encode() + body

@@ -1,10 +1,13 @@
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 
 from calibration.models.guarantee import Guarantee
 from calibration.models.records import Record
-from calibration.stats.calibrators import Calibrator, load_calibrator
+
+if TYPE_CHECKING:
+    from calibration.stats.calibrators import Calibrator
 
 
 class Fit(Record):
@@ -28,7 +31,9 @@ class Fit(Record):
         return str(self.parameters["method"])
 
     @cached_property
-    def calibrator(self) -> Calibrator:
+    def calibrator(self) -> "Calibrator":
+        from calibration.stats.calibrators import load_calibrator  # Most commands need no NumPy.
+
         return load_calibrator(self.parameters)
 
 

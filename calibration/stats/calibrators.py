@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
-from scipy.special import expit, logit
 
 from calibration.stats.evidence import Columns
 from calibration.stats.evidence import Evidence as Evidence
 from calibration.stats.inputs import Floats, FrozenModel, as_numbers
 from sprout_core.errors import InputError
+from sprout_core.special import expit, logit
 
 EDGE = 1e-6  # The nearest that a fitted confidence comes to 0 or 1.
 SIGNAL_EDGE = 1e-3

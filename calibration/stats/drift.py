@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
-from scipy.special import chdtrc
 
 from calibration.stats.inputs import FrozenModel, as_numbers
 from sprout_core.errors import InputError
+from sprout_core.special import chdtrc
 
 _MIN_EXPECTED = 5
 

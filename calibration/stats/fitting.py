@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from calibration.stats.calibrators import (
     EDGE,
@@ -25,6 +24,7 @@ from calibration.stats.evidence import Columns, Evidence
 from calibration.stats.inputs import Bools, Floats, as_flags, as_labelled, as_numbers, refuse_rows
 from calibration.stats.regression import Posterior, regress
 from sprout_core.errors import InputError
+from sprout_core.special import expit
 
 # A stated 1.0 may mean "about 0.99", while a token probability still informs at 1 - 1e-9.
 _EDGES = (1e-2, 1e-3, 1e-6, 1e-12)

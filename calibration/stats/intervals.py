@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from calibration.stats.inputs import check_rate
 from sprout_core.errors import InputError
+from sprout_core.special import betaincinv
 
 
 class Interval(NamedTuple):

@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr
 
 from calibration.stats.inputs import Counts, Floats
 from calibration.stats.metrics import RiskCoverage
+from sprout_core.special import bdtr
 
 STEPS = 40
 # The steps at which the search starts afresh, and the part of the budget that each brings.

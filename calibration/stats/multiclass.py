@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp, softmax
 
 from calibration.stats.inputs import Floats, as_numbers, refuse_rows
 from sprout_core.errors import InputError
+from sprout_core.special import logsumexp, softmax
 
 _SMALLEST = 1e-12  # Stands in for a probability of 0, whose logarithm no temperature could move.
 

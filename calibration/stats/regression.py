@@ -6,9 +6,9 @@ scikit-learn can shrink only toward zero, and a re-fit must shrink toward the de
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from calibration.stats.inputs import Bools, Floats
+from sprout_core.special import expit
 
 _BLOCK = 2048
 _MAX_STEPS = 100

@@ -5,11 +5,11 @@ from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import erf, gammaln, ndtri, xlog1py, xlogy
 
 from calibration.stats.inputs import Counts, Floats, FrozenModel, as_labelled, check_rate
 from calibration.stats.intervals import Interval, proportion_interval
 from sprout_core.errors import InputError
+from sprout_core.special import erf, gammaln, ndtri, xlog1py, xlogy
 
 Strategy = Literal["width", "mass"]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 
 from calibration.stats.inputs import as_flags, check_rate
 from sprout_core.errors import InputError
+from sprout_core.special import logsumexp
 
 # The rises watched for, as multiples of the odds of an error: they suit any max_error.
 _ODDS_RATIOS = np.array([1.5, 2.5, 4.0, 8.0])[:, None]

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
-from scipy.special import ndtri
 
 from calibration.stats import metrics
 from calibration.stats.inputs import Floats, FrozenModel, as_labelled
 from calibration.stats.intervals import Interval, bootstrap_interval, proportion_interval
 from calibration.stats.reliability import Bin, Binned, Strategy
+from sprout_core.special import ndtri
 
 _CURVE_POINTS = 100
 _BOOTSTRAP_ROWS = 10_000  # Past this, the normal interval for a mean is as good, and far cheaper.

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
-from scipy.special import betainc
 
 from calibration.stats.inputs import Bools, Floats, FrozenModel, as_flags, as_numbers, check_rate
 from calibration.stats.intervals import upper_bound
 from calibration.stats.learn_then_test import fewest_answers, p_values, passing
 from calibration.stats.metrics import RiskCoverage, risk_coverage
 from sprout_core.errors import InputError
+from sprout_core.special import betainc
 
 _TOO_FEW = "There are too few labels to show that the error rate is within the limit."
 _TOO_WRONG = "Too many of the labelled answers are wrong."

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import entr
 
 from calibration.stats.distributions import as_distributions
 from calibration.stats.inputs import Floats
+from sprout_core.special import entr
 
 
 class Uncertainty(NamedTuple):

@@ -1,24 +1,21 @@
 """Making sure that a process finds its tables, and its connections."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
-from filelock import FileLock
 
 from sprout_core.errors import UnavailableError
+from sprout_core.locks import exclusive
 from sprout_site.ops.storage import database_file
-
-_MIGRATION_LOCK = int.from_bytes(b"sprout")
 
 
 def prepare_database() -> None:
     """Migrate SQLite or an empty database. A shared server is upgraded only when asked."""
-    with migration_lock():
+    with exclusive("migration"):  # Commands may start together, on different machines too.
         if is_current():
             return
         if connection.vendor != "sqlite" and MigrationRecorder(connection).applied_migrations():
@@ -29,9 +26,13 @@ def prepare_database() -> None:
 
 
 def is_current() -> bool:
-    """Whether every migration has been applied."""
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    """Whether every migration has been applied. Their names tell, with no need to load them."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    return all(
+        (app.label, file.stem) in applied
+        for app in apps.get_app_configs()
+        for file in Path(app.path).glob("migrations/[0-9]*.py")
+    )
 
 
 def require_database() -> None:
@@ -40,20 +41,6 @@ def require_database() -> None:
         raise UnavailableError(f"There is no database at {database_file()}.")
     if "calibration_project" not in connection.introspection.table_names():
         raise UnavailableError("The database has none of Sprout's tables.")
-
-
-@contextmanager
-def migration_lock() -> Iterator[None]:
-    """Commands may start together, and on PostgreSQL on different machines."""
-    if connection.vendor == "sqlite":
-        with FileLock(f"{connection.settings_dict['NAME']}.lock"):
-            yield
-        return
-    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-    try:
-        yield
-    finally:
-        connection.close()  # Which frees the lock, whatever state the session is in.
 
 
 def use_pool() -> None:

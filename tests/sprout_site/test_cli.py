@@ -1,13 +1,16 @@
 """The real command, in processes of its own."""
 
 import os
+import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from django.core.management import get_commands, load_command_class
 
 from calibration.command import printable
+from sprout_site import cli
 from tests.installation import eventually
 
 
@@ -67,3 +70,21 @@ def test_serve_runs_a_web_server_a_worker_and_a_scheduler(installation):
     assert installation.server.wait() == 0
     with pytest.raises(ProcessLookupError):
         os.killpg(installation.server.pid, 0)
+
+
+HEAVY = "celery httpx kombu matplotlib onnxruntime redis scipy.special sklearn tokenizers"
+
+
+def test_commands_that_need_no_model_load_no_heavy_library(installation):
+    installation.json("project", "bot", "--kind", "external")
+    for command in (["--help"], ["project", "bot"], ["apikey", "bot"], ["export", "bot"]):
+        done = installation.run(*command, PYTHONVERBOSE="1")
+        loaded = set(re.findall(r"^import '(\S+)'", done.stderr, re.M))
+        assert (done.returncode, "django.db" in loaded) == (0, True)
+        assert loaded.isdisjoint(HEAVY.split()), command
+
+
+def test_the_overview_gives_each_commands_own_help():
+    for name, app in get_commands().items():
+        if app in cli._OUR_APPS:
+            assert cli._help_of(app, name) == load_command_class(app, name).help

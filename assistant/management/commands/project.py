@@ -2,11 +2,9 @@ import json
 from typing import Any
 
 from django.core.management.base import CommandParser
-from tqdm import tqdm
 
-from assistant.documents.versions import outdated_documents, reindex
 from assistant.kinds.projects import save_project
-from assistant.kinds.registry import KINDS, kind_of
+from assistant.kinds.registry import KINDS
 from assistant.kinds.settings import settings_classes, settings_of
 from calibration.command import ACTOR, SproutCommand
 from calibration.models import Project
@@ -47,15 +45,24 @@ class Command(SproutCommand):
             actor=ACTOR,
             reason=clean(options["reason"]),
         )
-        if kind_of(project).has_documents and (outdated := list(outdated_documents(project))):
-            for document in tqdm(outdated, desc="Indexing again", unit="file"):
-                reindex(document)
+        if project.documents.exists():
+            _reindex(project)
         settings = settings_of(project).model_dump(mode="json")
         lines = [f"  {name} = {json.dumps(value)}" for name, value in sorted(settings.items())]
         self.emit(
             {"name": project.name, "kind": project.kind, "settings": settings},
             [f"{project} ({project.kind})", *lines],
         )
+
+
+def _reindex(project: Project) -> None:
+    from tqdm import tqdm
+
+    from assistant.documents.versions import outdated_documents, reindex
+
+    if outdated := list(outdated_documents(project)):
+        for document in tqdm(outdated, desc="Indexing again", unit="file"):
+            reindex(document)
 
 
 def _parse_setting(pair: str) -> tuple[str, Any]:
