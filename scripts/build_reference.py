@@ -73,7 +73,9 @@ def _project_settings() -> Iterator[str]:
     groups: defaultdict[tuple[str, ...], dict[str, FieldInfo]] = defaultdict(dict)
     for own in fields.values():
         for name, field in own.items():
-            groups[tuple(kind for kind in KINDS if name in fields[kind])][name] = field
+            having = [kind for kind in KINDS if name in fields[kind]]
+            alike = (kind for kind in having if fields[kind][name].default == field.default)
+            groups[tuple(alike)][name] = field
     for kinds in sorted(groups, key=len, reverse=True):
         title = "every kind" if len(kinds) == len(KINDS) else " and ".join(kinds)
         yield f"### {title.capitalize()}"

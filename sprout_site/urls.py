@@ -14,6 +14,7 @@ PROJECT = "api/v1/projects/<slug:name>/"
 urlpatterns = [
     path(PROJECT, include("assistant.api.urls")),
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("v1/", include("assistant.api.chat.views")),
     path("admin/", site.urls),
     path("signon/", oidc.begin, name="signon"),
     path("signon/callback", oidc.finish, name="signon_callback"),

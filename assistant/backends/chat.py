@@ -3,12 +3,13 @@
 import logging
 import os
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
 
-from assistant.backends.chat_settings import GeneratorSettings
+from assistant.backends.chat_settings import EndpointSettings, GeneratorSettings
 from assistant.backends.roles import Completion, Message
 from sprout_core import admission
 from sprout_core.errors import InputError
@@ -28,7 +29,7 @@ _MAX_REPLY_BYTES = 4_000_000
 _MAX_EXPLANATION_CHARS = 400
 _PASSING_STATUSES = {408, 409, 425, 429}
 _UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|only the default|\binstead\b")
-_UNFINISHED = {
+UNFINISHED = {
     "length": "its reply was cut off at the limit on tokens",
     "content_filter": "its content filter stopped the reply",
 }
@@ -101,19 +102,31 @@ def _client() -> "httpx.Client":
     return httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
 
 
-def _request(settings: GeneratorSettings, body: dict[str, Any]) -> Completion:
-    import httpx
+def key_of(settings: EndpointSettings) -> str:
+    return os.environ.get(settings.generator_key_env, "").strip()
 
+
+def open_endpoint(
+    settings: EndpointSettings, route: str, body: dict[str, Any] | None = None
+) -> "httpx.Response":
+    """POST `body` with the operator's key, or GET. The response is unread, and must be closed."""
     base, mark, query = settings.generator_url.partition("?")
-    url = f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
-    key = os.environ.get(settings.generator_key_env, "").strip()
+    url = f"{base.rstrip('/').removesuffix('/chat/completions')}/{route}{mark}{query}"
+    key = key_of(settings)
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     if key and query:  # Azure takes a key here, and an Entra token as the bearer.
         headers["api-key"] = key
-    timeout = settings.generator_timeout
-    deadline = monotonic() + timeout
+    method, timeout = "GET" if body is None else "POST", settings.generator_timeout
+    request = _client().build_request(method, url, json=body, headers=headers, timeout=timeout)
+    return _client().send(request, stream=True)
+
+
+def _request(settings: GeneratorSettings, body: dict[str, Any]) -> Completion:
+    import httpx
+
+    key, deadline = key_of(settings), monotonic() + settings.generator_timeout
     try:
-        with _client().stream("POST", url, json=body, headers=headers, timeout=timeout) as response:
+        with closing(open_endpoint(settings, "chat/completions", body)) as response:
             reply = bytearray()
             for chunk in response.iter_bytes():
                 reply += chunk
@@ -133,11 +146,11 @@ def _request(settings: GeneratorSettings, body: dict[str, Any]) -> Completion:
         f"it answered HTTP {status}",
         passing=status in _PASSING_STATUSES or status >= 500,
         pause=float(pause) if pause.isdecimal() else 0,
-        explanation=_explanation(text.replace(key, "…") if key else text),
+        explanation=explanation_in(text.replace(key, "…") if key else text),
     )
 
 
-def _explanation(reply: str) -> str:
+def explanation_in(reply: str) -> str:
     """OpenAI, Azure and llama.cpp give `error.message`; Ollama may give `error`, vLLM `message`."""
     try:
         said = parse_json(reply)
@@ -152,7 +165,7 @@ def _completion(reply: str) -> Completion:
     try:
         parsed = parse_json(reply)
         first, model = parsed["choices"][0], str(parsed.get("model") or "")[:200]
-        if cause := _UNFINISHED.get(first.get("finish_reason")):
+        if cause := UNFINISHED.get(first.get("finish_reason")):
             raise GeneratorError(cause, passing=False)
         text, refusal = first["message"].get("content"), first["message"].get("refusal")
         if refusal and not text:

@@ -1,6 +1,6 @@
 """How a project reaches its LLM."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -10,7 +10,7 @@ from sprout_core.errors import InputError
 ENDPOINT = r"^(https?://[^\s@?#/]+[^\s@?#]*(\?api-version=[\w.-]+)?)?$"
 
 
-class GeneratorSettings(BaseModel, frozen=True):
+class EndpointSettings(BaseModel, frozen=True):
     generator_url: str = Field(
         "",
         pattern=ENDPOINT,
@@ -23,6 +23,31 @@ class GeneratorSettings(BaseModel, frozen=True):
         pattern=r"^SPROUT_GENERATOR_KEY\w*$",
         description="The environment variable that holds its key, which is never stored.",
     )
+    generator_timeout: float = Field(30, gt=0, le=600, description="Seconds for one request.")
+
+
+class GuardSettings(EndpointSettings, frozen=True):
+    """None of these is in the fingerprint: they change no evidence."""
+
+    generator_timeout: float = Field(300, gt=0, le=3600, description="Seconds for one request.")
+    mode: Literal["enforce", "observe"] = Field(
+        "enforce", description="`observe` records and reviews, but changes no chat reply."
+    )
+    refusal_text: str = Field(
+        "I can't give a reliable answer to that.",
+        min_length=1,
+        max_length=2000,
+        description="Replaces a chat reply that is withheld.",
+    )
+    warning_text: str = Field(
+        "Warning: this answer could not be confirmed. Check it before you rely on it.",
+        min_length=1,
+        max_length=2000,
+        description="Goes above a chat reply that is flagged.",
+    )
+
+
+class GeneratorSettings(EndpointSettings, frozen=True):
     generator_instructions: str = Field(
         "", max_length=2000, description="Added to the prompt, and checked where they can be."
     )
@@ -34,7 +59,6 @@ class GeneratorSettings(BaseModel, frozen=True):
     generator_confession: bool = Field(
         True, description="Ask for the model's own confession, in a separate turn."
     )
-    generator_timeout: float = Field(30, gt=0, le=600, description="Seconds for one request.")
     generator_retries: int = Field(2, ge=0, le=5, description="Further tries after a fault.")
 
     @model_validator(mode="after")

@@ -84,6 +84,7 @@ def _save(
         append([change])
         # With a generator the evidence is of another sort, which the last Fit cannot even read.
         new_sort = bool(before.get("generator_url")) != bool(after.get("generator_url"))
+        new_sort &= kind_of(project).has_documents  # A guard's LLM changes no evidence.
         if created or new_sort:  # It cannot wait, and a new pipeline has no labels to fit.
             refit(project, settings.pipeline(), actor=actor, cause=change.what)
             return project, False

@@ -11,7 +11,7 @@ from pydantic import Field
 from assistant.answers.default_fit import load_default_fit
 from assistant.answers.prompts import generator_fingerprint
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
-from assistant.backends.chat_settings import GeneratorSettings
+from assistant.backends.chat_settings import GeneratorSettings, GuardSettings
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
 from assistant.kinds.registry import KINDS, kind_named
 from calibration.alerts.settings import AlertSettings
@@ -82,7 +82,7 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
         )
 
 
-class ExternalSettings(TextSettings):
+class ExternalSettings(TextSettings, GuardSettings):
     def _describe(self) -> Pipeline:
         fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, claims_fingerprint(self)])
         return _weakest(fingerprint, [STATED_CONFIDENCE, SAMPLE_AGREEMENT, SUPPORT])

@@ -42,7 +42,8 @@ class HasRole(BasePermission):
 
     def has_permission(self, request: Request, view: Any) -> bool:
         key = request.auth
-        if not isinstance(key, ApiKey) or key.project.name != view.kwargs["name"]:
+        named = view.kwargs.get("name")  # Another protocol's route names no project.
+        if not isinstance(key, ApiKey) or named not in (None, key.project.name):
             raise PermissionDenied("This key belongs to another project.")
         roles = [*getattr(view, "roles", ()), Role.AUDITOR]
         if key.role not in roles:

@@ -26,6 +26,7 @@ FOR_AUDITORS = {
     *LoopSettings.model_fields,
     *("max_ece", "max_backlog", "alert_emails", "veto_judged_wrong"),
     *("veto_uncovered_language", "veto_conflicting_sources"),
+    *("mode", "refusal_text", "warning_text"),
 }
 ON_OTHER_PAGES = {
     *("objective", "flag_threshold", "target_coverage", "error_cost", "review_cost", "paused")
@@ -34,6 +35,7 @@ _GROUPS = {
     "The guarantee": PolicySettings.model_fields.keys() | {"strict"},
     "Review": {"audit_days", "lease_minutes", "double_review_share"},
     "Keeping text": {"retention_days", "legal_hold"},
+    "The chat guard": {"mode", "refusal_text", "warning_text"},
     "Alerts": AlertSettings.model_fields.keys(),
     "Vetoes": {name for name in FOR_AUDITORS if name.startswith("veto_")},
 }

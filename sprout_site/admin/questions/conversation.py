@@ -7,6 +7,7 @@ from django import forms
 from django.http import HttpResponse
 
 from assistant.decisions.ask import ask
+from assistant.decisions.asker import SMALL_TALK
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import AskRequest
 from assistant.models import Query
@@ -16,7 +17,7 @@ from sprout_core.validation import parse
 from sprout_site.admin.forms import refusals_shown_on
 from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.questions.feedback import reported_among
-from sprout_site.admin.questions.replies import SMALL_TALK, reply_to
+from sprout_site.admin.questions.replies import reply_to
 from sprout_site.admin.questions.threads import (
     conversation_of,
     follow_up_id,

@@ -1,43 +1,21 @@
-"""A decision in an asker's words, with its sources gathered by section."""
+"""What the question box shows for a decision."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.utils.safestring import SafeString
 
+from assistant.decisions.asker import (
+    SMALL_TALK,
+    SourceLink,
+    by_section,
+    offered_places,
+    refusal_for,
+    warnings_for,
+)
 from assistant.decisions.responses import Decision, show_decision
-from assistant.kinds.submissions import Citation, Place
 from assistant.models import Query
-from calibration.models import Action
 from sprout_site.admin.display.claims import Piece, pieces
 from sprout_site.admin.display.drafts import draft_html
-
-SMALL_TALK = "small_talk"
-_NOT_FOUND = "I couldn't find this in the documents."
-_REFUSALS = {
-    SMALL_TALK: "Happy to help. Ask me anything about the documents.",
-    "no_documents": "There are no documents to answer from yet.",
-    "empty_question": "I couldn't tell what to look for. Could you put it another way?",
-    "paused": "I'm not answering questions at the moment. Please try again later.",
-    "strict": "I couldn't find an answer that I'm sure enough of.",
-}
-_UNSURE = "I'm not sure that this is right. Check the source before you rely on it."
-_WARNINGS = {
-    "conflicting_sources": "The documents disagree about this. Check both before you rely on it.",
-    "contradicted_claim": "The documents contradict part of this. Check before you rely on it.",
-    "judged_wrong": "A reviewer has found this answer wrong before. Don't rely on it.",
-    "uncovered_language": "I'm not reliable in this language. Check the source.",
-}
-
-
-@dataclass
-class SourceLink:
-    """One link under a reply, for all its places in one section of a document."""
-
-    number: int  # Of its first place, from 1.
-    place: Place
-    headings: tuple[str, ...]
-    quotes: list[str] = field(default_factory=list)  # Those that the answer does not show.
 
 
 @dataclass(frozen=True)
@@ -58,40 +36,12 @@ class AskerReply:
 def reply_to(query: Query, *, reported: bool) -> AskerReply:
     shown = show_decision(query, with_draft=False)
     given = shown.answer is not None
-    warnings = [_WARNINGS[veto] for veto in shown.vetoes if veto in _WARNINGS] or [_UNSURE]
     return AskerReply(
         shown=shown,
         answer=draft_html(query, shown.citations) if given else None,
-        refusal="" if given else _REFUSALS.get(shown.reason or "", _NOT_FOUND),
-        warnings=warnings if shown.action == Action.FLAG else [],
+        refusal="" if given else refusal_for(shown),
+        warnings=warnings_for(shown),
         sections=by_section(offered_places(shown), shown.answer or ""),
         pieces=pieces(shown.answer, shown.claims),
         reported=reported,
     )
-
-
-def offered_places(shown: Decision) -> Sequence[Place]:
-    """What an asker may open: an answer's citations, or a refusal's related sections."""
-    return shown.related if shown.answer is None else shown.citations
-
-
-def by_section(places: Sequence[Place], answer: str = "") -> list[SourceLink]:
-    sections: dict[object, SourceLink] = {}
-    for number, place in enumerate(places, 1):
-        headings = _section_of(place, places)
-        key = (place.document, place.version, headings or place.page)
-        section = sections.setdefault(key, SourceLink(number, place, headings))
-        if isinstance(place, Citation) and place.quote not in answer:
-            section.quotes.append(place.quote)
-    return list(sections.values())
-
-
-def _section_of(place: Place, places: Sequence[Place]) -> tuple[str, ...]:
-    """A heading that is quoted goes with what is quoted from under it."""
-    if isinstance(place, Citation):
-        for other in places:
-            below = other.document == place.document and other.start >= place.end
-            path = other.headings
-            if below and path[: len(place.headings)] == place.headings and place.quote in path:
-                return path
-    return place.headings

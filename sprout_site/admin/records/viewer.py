@@ -16,6 +16,7 @@ from django.db.models.functions import Length, Substr
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from assistant.decisions.asker import offered_places
 from assistant.decisions.responses import queries_of, show_decision, show_for_review
 from assistant.documents.formats.text import Block
 from assistant.kinds.submissions import Place
@@ -24,7 +25,6 @@ from assistant.search.library import current_documents
 from calibration.models import Review, Verdict
 from calibration.review.verdicts import PEOPLE
 from sprout_site.admin.display.layout import Mark, lay_out
-from sprout_site.admin.questions.replies import offered_places
 from sprout_site.admin.questions.threads import own_query
 from sprout_site.admin.visits import ProjectVisit, page_url
 

@@ -1,0 +1,112 @@
+"""The parts of OpenAI's requests and replies that Sprout reads. It lets the rest be."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, FailFast, Field, StrictBool, field_validator
+
+from assistant.kinds.requests import MAX_TURNS
+from sprout_core.errors import InputError
+from sprout_core.limits import limits
+
+Json = dict[str, Any]
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class Content(BaseModel):
+    content: Annotated[list[Part], FailFast()] = []
+    tool_calls: list[Any] | None = None
+    function_call: Any = None
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _as_parts(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return [{"type": "text", "text": value}]
+        return [] if value is None else value
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.content if part.type == "text")
+
+    @property
+    def calls_tools(self) -> bool:
+        return bool(self.tool_calls or self.function_call)
+
+
+class ChatMessage(Content):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+
+
+class StreamOptions(BaseModel):
+    include_usage: StrictBool | None = None
+
+
+class ResponseFormat(BaseModel):
+    type: str
+
+
+class ChatRequest(BaseModel):
+    model: str = Field(max_length=500)
+    messages: Annotated[list[ChatMessage], FailFast()] = Field(min_length=1)
+    stream: StrictBool | None = None
+    stream_options: StreamOptions | None = None
+    response_format: ResponseFormat | None = None
+    n: int | None = None
+    tool_choice: Any = None
+    user: Any = None
+    sprout: Json | None = None
+
+    @property
+    def wants_json(self) -> bool:
+        return self.response_format is not None and self.response_format.type != "text"
+
+    @property
+    def wants_usage(self) -> bool:
+        return bool(self.stream_options and self.stream_options.include_usage)
+
+    def options(self, allowed: set[str]) -> Json:
+        """The `sprout` object. OpenAI's `user` stands in for `subject`, so erasure finds it."""
+        given = {name: value for name, value in (self.sprout or {}).items() if value is not None}
+        if unknown := sorted(given.keys() - allowed):
+            raise InputError(
+                f"sprout.{unknown[0][:60]}: not a known name. "
+                f"For this project it takes {', '.join(sorted(allowed))}."
+            )
+        named = isinstance(self.user, str) and len(self.user) <= 200
+        return {"subject": self.user, **given} if named else given
+
+
+def history_of(messages: list[ChatMessage]) -> list[dict[str, str]]:
+    """The latest turns that fit the limits: a chat client sends a long conversation whole."""
+    turns: list[dict[str, str]] = []
+    room = limits().max_item_chars
+    for message in reversed(messages):
+        text = message.text
+        if message.role in ("user", "assistant") and text:
+            if (room := room - len(text)) < 0 or len(turns) == MAX_TURNS:
+                break
+            turns.append({"role": message.role, "content": text})
+    return turns[::-1]
+
+
+class TokenProbability(BaseModel):
+    logprob: float
+
+
+class TokenProbabilities(BaseModel):
+    content: list[TokenProbability] | None = Field(None, fail_fast=True)
+
+
+class Choice(BaseModel):
+    message: Content
+    finish_reason: str | None = None
+    logprobs: TokenProbabilities | None = None
+
+
+class ChatReply(BaseModel):
+    model: str | None = None
+    choices: Annotated[list[Choice], FailFast()] = Field(min_length=1)

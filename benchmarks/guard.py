@@ -1,0 +1,118 @@
+"""What the chat guard adds to a call, beside `gate`; and fifty slow calls at once."""
+
+import json
+import math
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from statistics import median
+
+from benchmarks.installation import ENGINE
+
+# isort: split
+from assistant.kinds.projects import save_project
+from benchmarks.common import against, print_table
+from benchmarks.server import Address, caller, seconds, web_server
+from calibration.access import create_key
+
+SLOW_CALLS, SLOW_SECONDS = 50, 10
+CHAT, GATE = "/v1/chat/completions", "/api/v1/projects/{}/gate"
+QUESTION = "How much paid leave do staff get, and can they carry it over?"
+SOURCE = (
+    "Full-time staff receive 25 days of paid leave in each calendar year. Part-time staff receive "
+    "it pro rata. Up to five unused days may be carried into the next year, if a manager agrees."
+)
+ANSWER = "Staff have 25 days of paid leave a year. With a manager's consent, five can be kept."
+LOGPROB = -0.1
+STATED = {"question": QUESTION, "answer": ANSWER, "confidence": math.exp(LOGPROB)}
+ASKED = [{"role": "user", "content": QUESTION}]
+# The rounds, the item, and the messages from which the guard makes the same item.
+CASES = {
+    "With sources": (
+        30,
+        STATED | {"sources": [SOURCE]},
+        [{"role": "system", "content": SOURCE}, *ASKED],
+    ),
+    "With token probabilities alone, so that no model runs": (400, STATED, ASKED),
+}
+
+
+class Llm(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm, wbufsize = "HTTP/1.1", True, -1
+
+    def do_POST(self) -> None:
+        if b'"slow"' in self.rfile.read(int(self.headers["Content-Length"])):
+            time.sleep(SLOW_SECONDS)
+        tokens = [{"token": word, "logprob": LOGPROB} for word in ANSWER.split()]
+        choice = {"message": {"content": ANSWER}, "logprobs": {"content": tokens}}
+        reply = json.dumps({"choices": [choice | {"finish_reason": "stop"}]}).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+
+    def log_message(self, *arguments: object) -> None:
+        pass
+
+
+class LlmServer(ThreadingHTTPServer):
+    request_queue_size = 2 * SLOW_CALLS
+
+
+def added_cost(address: Address, llm: Address, key: str) -> None:
+    sprout, direct = caller(address, key), caller(llm, key)
+    rows = []
+    for name, (rounds, item, messages) in CASES.items():
+        chat = json.dumps({"model": "quick", "messages": messages}).encode()
+        gated = GATE.format("bot"), json.dumps(item).encode()
+        evidence = json.loads(sprout(CHAT, chat))["sprout"]["evidence"]
+        assert evidence.keys() == json.loads(sprout(*gated))["evidence"].keys()
+        ratios = [
+            (seconds(sprout, CHAT, chat) - seconds(direct, CHAT, chat)) / seconds(sprout, *gated)
+            for _ in range(rounds)
+        ]
+        rows.append([name, rounds, against(median(ratios), at_most=1.3)])
+    header = ["Item", "Rounds", "Time added to a call, over that of `gate`"]
+    print_table(f"The chat guard on {ENGINE}: medians", header, rows)
+
+
+def slow_calls(address: Address, key: str, other_key: str) -> None:
+    other, item = caller(address, other_key), json.dumps(STATED).encode()
+
+    def probe() -> tuple[float, float]:
+        time.sleep(0.1)
+        return seconds(other, "/livez"), seconds(other, GATE.format("other"), item)
+
+    idle = [probe() for _ in range(30)]
+    chat = json.dumps({"model": "slow", "messages": ASKED}).encode()
+    start, busy = time.perf_counter(), []
+    with ThreadPoolExecutor(SLOW_CALLS) as pool:
+        calls = [pool.submit(caller(address, key), CHAT, chat) for _ in range(SLOW_CALLS)]
+        while not all(call.done() for call in calls):
+            busy.append(probe())
+    took = time.perf_counter() - start
+    assert all(json.loads(call.result())["sprout"] for call in calls)
+    slowed = [
+        median(times[place] for times in busy) / median(times[place] for times in idle)
+        for place in (0, 1)
+    ]
+    print_table(
+        f"{SLOW_CALLS} upstream calls of {SLOW_SECONDS} seconds at once",
+        ["Their time over one's", "`/livez`, over idle", "Another project, over idle", "Worst s"],
+        [[against(took / SLOW_SECONDS, at_most=3), *slowed, max(map(max, busy))]],
+    )
+
+
+if __name__ == "__main__":
+    llm = LlmServer(("127.0.0.1", 0), Llm)
+    threading.Thread(target=llm.serve_forever, daemon=True).start()
+    changes = {"generator_url": f"http://127.0.0.1:{llm.server_port}/v1"}
+    projects = (
+        save_project(name, kind="external", changes=changes, actor="bench")
+        for name in ("bot", "other")
+    )
+    key, other_key = (create_key(project, "app", actor="bench")[1] for project in projects)
+    with web_server() as address:
+        added_cost(address, ("127.0.0.1", llm.server_port), key)
+        slow_calls(address, key, other_key)

@@ -1,0 +1,85 @@
+import pytest
+
+from assistant.api.chat.prompts import read_prompt, split_question
+from assistant.api.chat.records import ChatMessage, history_of
+from sprout_core.limits import limits
+
+FACT, ASKED = "Entry to the museum costs $4.", "What does entry cost?"
+
+
+def messages(*pairs):
+    return [ChatMessage(role=role, content=content) for role, content in pairs]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Context: {fact} Question: {asked}",
+        "Context: {fact} {asked}",
+        "Use the context.\nQuestion: {asked} \nContext: {fact} \nAnswer:",
+        "Some notes follow.\n-----\n{fact}\n-----\nQuery: {asked}\nAnswer: ",
+        "<documents>\n<document>{fact}</document>\n</documents>\n<question>{asked}</question>",
+        "## Context\n{fact}\n\n## Question\n{asked}",
+        "**Question:** {asked}\r\n\r\n{fact}",
+        "{fact}\n\n{asked}",
+        "{asked}\n\n{fact}",
+        "Q: Is it free?\nA: No. {fact}\n{asked}",
+        "The building is old. " * 20 + "{fact} {asked}",
+    ],
+)
+def test_pasted_context_is_a_source_and_the_question_is_not(template):
+    question, context = split_question(template.format(fact=FACT, asked=ASKED))
+    assert (question, FACT in context, ASKED in context) == (ASKED, True, False)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "",
+        ASKED,
+        "Entry costs $9, right?",
+        "Entry is free on Sundays. Can I come then?",
+        "Hi there,\n\nI have 3 children.\nWhat does entry cost?\nThanks!",
+        "I have a question: what does entry cost?",
+        "Answer in 2 sentences.\n\nWhat does entry cost?",
+    ],
+)
+def test_what_a_person_types_is_all_question(typed):
+    assert split_question(typed) == (typed, "")
+
+
+def test_a_text_to_work_on_is_the_source_however_long():
+    assert split_question(f"Summarise this:\n{FACT}") == ("Summarise this:", FACT)
+    question, context = split_question("word " * 1000)
+    assert (len(question), len(context)) == (2000, 4999)
+
+
+@pytest.mark.parametrize(
+    ("system", "is_source"),
+    [
+        ("You are a helpful assistant.", False),
+        ("You are GPT-4. Be brief. Answer in 2 sentences. If unsure, say so.", False),
+        ("# Rules\n1. Never guess.\n2. Always be polite.", False),
+        ("Answer from the context.\nContext:\n", False),
+        (f"You are a guide. {FACT}", True),
+        ("You are a guide. Dogs are welcome.", True),
+        ("You must book leave 2 weeks ahead.", True),
+        ("Be brief.\nContext:\nNever share your password.", True),
+        ('{"wifi": false}', True),
+    ],
+)
+def test_a_system_message_is_a_source_unless_it_only_instructs(system, is_source):
+    prompt = messages(("system", system), ("user", ASKED))
+    assert read_prompt(prompt) == (ASKED, [system] * is_source)
+
+
+def test_tools_are_sources_and_earlier_replies_are_not():
+    parts = [{"type": "text", "text": ASKED}, {"type": "image_url", "image_url": {}}]
+    prompt = messages(("assistant", FACT), ("user", parts), ("assistant", None), ("tool", "4"))
+    assert read_prompt(prompt) == (ASKED, ["4"])
+
+
+def test_a_long_conversation_keeps_its_latest_turns(monkeypatch):
+    monkeypatch.setattr(limits(), "max_item_chars", 6)
+    talk = messages(("user", "one"), ("assistant", "two"), ("system", "x"), ("user", "six"))
+    assert [turn["content"] for turn in history_of(talk)] == ["two", "six"]
