@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from tqdm import tqdm
 
-from assistant.documents.formats import SUFFIXES, read_document
+from assistant.documents.formats import SUFFIXES, is_picture, read_document
 from assistant.documents.versions import (
     Progress,
     index_document,
@@ -36,7 +36,9 @@ class IngestResult(BaseModel):
     updated: list[str] = []
     unchanged: list[str] = []
     retired: list[str] = []
-    skipped: list[str] = []  # In a folder, and of a type that is not read.
+    skipped: list[
+        str
+    ] = []  # In a folder, and of a type that is not read or a picture without text.
     failed: list[Remark] = []
     notices: list[Remark] = []
 
@@ -46,15 +48,17 @@ class FoundFiles:
     """Files by the name that each will be known by: its path under the folder given."""
 
     files: dict[str, Path] = field(default_factory=dict)
+    named: set[str] = field(default_factory=set)  # Given one by one, and not found in a folder.
     skipped: list[str] = field(default_factory=list)
     unlisted: list[Remark] = field(default_factory=list)
 
-    def add(self, name: str, path: Path) -> None:
+    def add(self, name: str, path: Path) -> str:
         name = clean(unicodedata.normalize("NFC", name))
         if (other := self.files.setdefault(name, path)).resolve() != path.resolve():
             raise InputError(
                 f"{other} and {path} would both be known as {name!r}. Give their parent folder."
             )
+        return name
 
 
 def find_files(paths: Sequence[Path]) -> FoundFiles:
@@ -63,7 +67,7 @@ def find_files(paths: Sequence[Path]) -> FoundFiles:
         if path.is_dir():
             _walk(path, found)
         elif path.exists():
-            found.add(path.name, path)
+            found.named.add(found.add(path.name, path))
         else:
             raise InputError(f"{path}: There is no such file or folder.")
     return found
@@ -84,7 +88,13 @@ def ingest(project: Project, found: FoundFiles, *, prune: bool = False) -> Inges
             except InputError as error:
                 kept = current_documents(project).filter(name=name).exists()
                 cause = f"{error} Its earlier version stays in use." if kept else str(error)
-                result.failed.append(Remark(document=name, cause=cause))
+                remark = Remark(document=name, cause=cause)
+                # Most pictures in a folder of documents have no text, which is no fault.
+                if is_picture(name) and not kept and name not in found.named:
+                    result.skipped.append(name)
+                    result.notices.append(remark)
+                else:
+                    result.failed.append(remark)
             progress(1, 1)
     if prune and not found.unlisted:  # A folder that could not be listed may still hold its files.
         known = current_documents(project).filter(uploaded=False).values_list("name", flat=True)

@@ -13,7 +13,11 @@ _RULE = re.compile(r"([-=_*~])\1{2,}")
 
 
 def read(data: bytes) -> DocumentText:
-    text = clean(decode(data)).replace("\r\n", "\n").replace("\r", "\n")
+    return read_text(decode(data))
+
+
+def read_text(text: str) -> DocumentText:
+    text = clean(text).replace("\r\n", "\n").replace("\r", "\n")
     check_length(len(text))
     blocks: list[Block] = []
     for start, end, underline in _paragraphs(text):

@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+POOR_RECOGNITION = 0.9
+
 BlockKind = Literal["heading", "paragraph", "item", "row", "code"]
 
 
@@ -20,12 +22,22 @@ class Block(BaseModel, frozen=True):
     )
 
 
+class Scanned(BaseModel, frozen=True):
+    """A stretch of text that was read by OCR."""
+
+    start: int
+    end: int
+    quality: float = Field(description="The recogniser's score for its worst line, from 0 to 1.")
+
+
 class DocumentText(BaseModel, frozen=True):
     """A document's stored text. Offsets count characters of `text`."""
 
     text: str
     blocks: list[Block]
     page_starts: list[int] = Field([], description="Where each page begins; empty without pages.")
+    page_names: list[str] = Field([], description="Such as `slide 2`, for slides and sheets.")
+    scanned: list[Scanned] = []
     notices: list[str] = Field([], description="What could not be read, to tell the user.")
 
     def page_at(self, offset: int) -> int | None:

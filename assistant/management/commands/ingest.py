@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from assistant.documents.formats import SUFFIXES
+from assistant.documents.formats import SUFFIXES, is_picture
 from assistant.documents.ingest import find_files, ingest
 from assistant.documents.versions import outdated_documents, reindex
 from assistant.kinds.projects import save_project
@@ -30,7 +30,8 @@ class Command(SproutCommand):
         for document in outdated_documents(project):
             reindex(document)
 
-        self.tell(*(f"{name}: skipped, as its type is not read." for name in result.skipped))
+        unknown = (name for name in result.skipped if not is_picture(name))
+        self.tell(*(f"{name}: skipped, as its type is not read." for name in unknown))
         self.tell(*(f"{p.document}: {p.cause}" for p in (*result.notices, *result.failed)))
         counts = [f"{len(names)} {fate}" for fate, names in result if names and fate != "notices"]
         self.emit(result, [f"{project}: {', '.join(counts) or 'nothing to do'}."])

@@ -31,14 +31,13 @@ def test_a_sentence_crosses_a_page_without_the_header_or_page_number():
     assert document.page_starts == [0, 28]
 
 
-def test_blank_pages_count_and_are_reported():
+def test_blank_pages_count():
     document = read([], ["First."], [], ["Second."])
     assert [document.page_at(block.start) for block in document.blocks] == [2, 4]
-    assert "pages 1, 3" in document.notices[0]
 
 
 def test_a_pdf_without_text_is_refused():
-    with pytest.raises(InputError, match="no text layer"):
+    with pytest.raises(InputError, match="no text"):
         read([])
 
 

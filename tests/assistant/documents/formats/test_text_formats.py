@@ -1,3 +1,5 @@
+from email.message import EmailMessage
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from assistant.documents.formats import read_document
 from sprout_core.errors import InputError, LimitError
 from sprout_core.limits import limits
+from tests.documents import read
 
 
 def blocks(name, source):
@@ -105,3 +108,64 @@ def test_lists_keep_their_numbers_and_code_its_lines(name, source):
     document = read_document(name, source.encode())
     assert document.text == "Do:\n\n3. Lock it\n  - twice\n4. Leave\n\na:\n  b: 1"
     assert [block.kind for block in document.blocks] == ["paragraph", *["item"] * 3, "code"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("$49<sup>3</sup> each", "$49[3] each"),
+        ("10<span style='vertical-align:super'>5</span> l", "10^5 l"),
+        ("1<sup>1</sup>&frasl;<sub>2</sub> times", "1 1/2 times"),
+        ("<math><mn>2</mn><mfrac><mn>1</mn><mn>4</mn></mfrac></math> h", "2 1/4 h"),
+        ("the 4<sup>th</sup> of CO<sub>2</sub>", "the 4th of CO2"),
+        ("<style>.was{text-decoration:line-through}</style><b class=was>$9</b> $5", "$5"),
+        (
+            "<input type=checkbox checked>Tea <select><option>A<option selected>B</select>",
+            "☒ Tea B",
+        ),
+        (
+            "<button aria-controls=p>Why?</button> <span id=p hidden>So.</span><b hidden>No",
+            "Why? So.",
+        ),
+    ],
+)
+def test_html_keeps_the_values_that_it_shows(source, expected):
+    assert " ".join(blocks("a.html", source)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "expected"),
+    [
+        ("a.md", "It lasts ~~21~~ 10 days.", ["It lasts 10 days."]),
+        (
+            "a.csv",
+            "No;Branch;Closes\n1;Market, Rear;20:00",
+            ["No: 1; Branch: Market, Rear; Closes: 20:00."],
+        ),
+        ("a.csv", "Bronze,$12,1\nGold,$30,4", ["Bronze; $12; 1.", "Gold; $30; 4."]),
+        ("a.json", '[{"item": "Cr\\u00e8me", "price": 12.50}]', ["item: Crème; price: 12.50."]),
+        ("a.mdx", "import A from 'a'\n\n<A type='x'>\n    Be careful.\n</A>", ["Be careful."]),
+        ("a.rst", ".. a comment\n\nSee :ref:`fees <f>` for 10\\ :sup:`4`.", ["See fees for 10^4."]),
+    ],
+)
+def test_other_text_formats_give_the_same_blocks(name, source, expected):
+    document = read(name, source)
+    assert [document.text[block.start : block.end] for block in document.blocks] == expected
+
+
+def test_restructured_text_cannot_include_another_file(tmp_path):
+    (other := tmp_path / "other.csv").write_text("Private")
+    document = read("a.rst", f"Hello.\n\n.. include:: {other}\n\n.. csv-table::\n   :file: {other}")
+    assert "Private" not in document.text
+    assert document.notices == ["Not read: 1 embedded object."]
+
+
+def test_mail_is_read_once_and_names_its_attachments():
+    message = EmailMessage()
+    message["Subject"] = "Café"
+    message.set_content("Vouchers are worth €8.")
+    message.add_alternative("<p>Vouchers are worth <s>€6</s> €8.</p>", subtype="html")
+    message.add_attachment(b"x", maintype="application", subtype="pdf", filename="menu.pdf")
+    document = read("a.eml", bytes(message))
+    assert document.text == "Café\n\nVouchers are worth €8."
+    assert document.notices[0] == "The attachment menu.pdf was not read."

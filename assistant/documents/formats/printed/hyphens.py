@@ -1,6 +1,8 @@
 """Tell a hyphen that only breaks a word (re-/fund) from one that belongs to it (part-/time)."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 
 # Without evidence in the document, these halves mark a compound in English.
 _FIRST_HALVES = {
@@ -42,6 +44,10 @@ class Hyphens:
         capital = right[1][0].isupper() and not left[2].isupper()
         marked = left[1] or right[2] or capital or not (first + second).isalpha()
         return text if marked or self._is_compound(first, second) else text[:-1]
+
+    def joined(self, lines: Iterable[str]) -> str:
+        ended = (self.before(text, line) for text, line in pairwise([*lines, ""]))
+        return "".join(ended).strip()
 
     def _is_compound(self, first: str, second: str) -> bool:
         if f"{first}-{second}" in self.words or f"{first}-{second}" in _COMPOUNDS:
