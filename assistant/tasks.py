@@ -1,6 +1,12 @@
-from celery import shared_task
+import time
 
+from celery import shared_task
+from django.conf import settings
+
+from assistant.api.otlp import decisions, inbox
 from assistant.documents import uploads
+
+_TRACE_WORKERS = 8  # The most that decide on traces at once.
 
 
 @shared_task
@@ -13,3 +19,17 @@ def sweep_uploads() -> None:
     """Queue again what the broker lost or a dead worker left."""
     for document_id in uploads.unclaimed_uploads().order_by("id").values_list("id", flat=True):
         index_upload.delay(document_id)
+
+
+@shared_task
+def decide_traces(until: float) -> None:
+    decisions.decide_due_traces(until)
+
+
+@shared_task
+def sweep_traces() -> None:
+    """Traces get the time up to the next sweep, so that a backlog holds up no upload or night."""
+    inbox.drop_old_traces()
+    until = time.time() + settings.SPROUT_SWEEP_SECONDS
+    for _ in range(decisions.due_traces()[:_TRACE_WORKERS].count()):
+        decide_traces.delay(until)

@@ -17,6 +17,15 @@ class Limits(BaseSettings):
     )
     max_request_items: PositiveInt = Field(1_000, description="Items in one request.")
     max_request_bytes: PositiveInt = Field(50_000_000, description="One JSON body.")
+    max_request_spans: PositiveInt = Field(
+        10_000, description="OpenTelemetry spans in one request."
+    )
+    max_trace_chars: PositiveInt = Field(
+        10_000_000, description="What is kept of the spans of one OpenTelemetry trace."
+    )
+    max_waiting_traces: PositiveInt = Field(
+        100_000, description="A project's OpenTelemetry traces that wait for the worker."
+    )
     max_document_bytes: PositiveInt = Field(100_000_000, description="One document.")
     max_document_chars: PositiveInt = Field(10_000_000, description="The text of one document.")
     max_document_elements: PositiveInt = Field(

@@ -64,6 +64,9 @@ class Environment(BaseSettings):
     idempotency_days: int = Field(
         30, ge=1, le=36_500, description="How long an `Idempotency-Key` is remembered."
     )
+    trace_wait_seconds: float = Field(
+        30, ge=0, le=3600, description="The quiet after which an OpenTelemetry trace is whole."
+    )
     email_host: str = Field("localhost", description="The mail server for alerts.")
     email_port: int = Field(25, description="Its port.")
     email_user: str = Field("", description="The account there.")

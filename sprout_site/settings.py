@@ -16,6 +16,7 @@ SPROUT_HOME = _env.home.expanduser().resolve()
 SPROUT_NIGHTLY_HOUR = _env.nightly_hour
 SPROUT_SWEEP_SECONDS = _env.sweep_seconds
 SPROUT_IDEMPOTENCY_DAYS = _env.idempotency_days
+SPROUT_TRACE_WAIT_SECONDS = _env.trace_wait_seconds
 SPROUT_POOL_SIZE = _env.pool_size
 SPROUT_METRICS_TOKEN = _env.metrics_token
 SPROUT_OIDC = {name[5:]: value for name, value in _env if name.startswith("oidc_")}
@@ -165,6 +166,7 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # It keeps no file: the databas
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": _env.sweep_seconds, "options": {"expires": 3600}}
     for task in (
+        "assistant.tasks.sweep_traces",
         "assistant.tasks.sweep_uploads",
         "calibration.tasks.sweep_deliveries",
         "sprout_site.tasks.keep_up",

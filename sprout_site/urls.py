@@ -2,6 +2,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
+from assistant.api.otlp.views import Export
 from calibration.api.urls import routes
 from sprout_site.admin.site import site
 from sprout_site.audit import api
@@ -18,6 +19,7 @@ urlpatterns = [
     path("admin/", site.urls),
     path("signon/", oidc.begin, name="signon"),
     path("signon/callback", oidc.finish, name="signon_callback"),
+    path("v1/traces", Export.as_view()),
     path("livez", health.live),
     path("readyz", health.ready),
     path("metrics", health.metrics),

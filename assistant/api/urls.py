@@ -1,6 +1,7 @@
 from django.urls import path
 
 from assistant.api import decisions, documents, policies, reviews
+from assistant.api.otlp.views import Counts
 
 urlpatterns = [
     path("ask", decisions.Ask.as_view()),
@@ -13,4 +14,5 @@ urlpatterns = [
     path("policies", policies.PolicyList.as_view()),
     path("documents", documents.DocumentList.as_view()),
     path("documents/<int:id>", documents.DocumentView.as_view()),
+    path("telemetry", Counts.as_view()),
 ]

@@ -2,6 +2,7 @@ from assistant.models.classifiers import TextModel
 from assistant.models.data_files import DataFile
 from assistant.models.documents import Document, Passage
 from assistant.models.queries import Query, QueryTerms, ReferenceQuestion, Retrieval
+from assistant.models.telemetry import ReceivedSpan, ReceivedTrace
 
 __all__ = [
     "DataFile",
@@ -9,6 +10,8 @@ __all__ = [
     "Passage",
     "Query",
     "QueryTerms",
+    "ReceivedSpan",
+    "ReceivedTrace",
     "ReferenceQuestion",
     "Retrieval",
     "TextModel",

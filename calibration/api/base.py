@@ -19,7 +19,7 @@ from rest_framework.views import APIView
 
 from calibration.models import ApiKey, Project, Receipt, Role
 from sprout_core import admission
-from sprout_core.api.parsers import receive_body
+from sprout_core.api.parsers import receive_body, receive_chunks
 from sprout_core.api.problems import Problem
 from sprout_core.errors import InputError
 
@@ -61,14 +61,16 @@ class Paging(CursorPagination):
 
 class ProjectView(APIView):
     roles: Sequence[Role] = ()  # Besides the auditor.
+    takes_chunks = False  # Whether a body may come with no Content-Length.
     takes_own_turn = True  # Once the key has shown whose it is.
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
+        chunked = "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH")
+        if chunked and not (self.takes_chunks and request.META.get("wsgi.input_terminated")):
             raise LengthRequired  # Django would read the body as empty.
         admission.join(self.project.name)
-        receive_body(request._request)
+        (receive_chunks if chunked else receive_body)(request._request)
         admission.take_turn()
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from django.core.handlers.wsgi import LimitedStream
 from django.http import HttpRequest
 from rest_framework import parsers
 
@@ -26,10 +27,23 @@ def receive_body(request: HttpRequest) -> None:
     most = limits().max_document_bytes if is_form else limits().max_request_bytes
     length = request.META.get("CONTENT_LENGTH") or 0
     if 0 < int(length) <= most and not hasattr(request, "_body"):
-        body = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it goes with the request.
-        shutil.copyfileobj(request, body)
-        body.seek(0)
-        request.__dict__.update(_stream=body, _read_started=False, received=body)
+        _spool(request)
+
+
+def receive_chunks(request: HttpRequest) -> None:
+    """The same for a body of unknown length, which it then has. It stops just past the limit."""
+    most = limits().max_request_bytes
+    request.__dict__["_stream"] = LimitedStream(request.META["wsgi.input"], most + 1)
+    request.META["CONTENT_LENGTH"] = str(_spool(request))
+
+
+def _spool(request: HttpRequest) -> int:
+    body = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it goes with the request.
+    shutil.copyfileobj(request, body)
+    size = body.tell()
+    body.seek(0)
+    request.__dict__.update(_stream=body, _read_started=False, received=body)
+    return size
 
 
 def declared_length(parser_context: Mapping[str, Any] | None) -> int:

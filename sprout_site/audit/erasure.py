@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from assistant.api.otlp.inbox import close
 from assistant.decisions.words import index_again, purge_index
 from assistant.evaluation.references import reference_key
 from assistant.kinds.requests import Name
-from assistant.models import Query, ReferenceQuestion, Retrieval
+from assistant.models import Query, ReceivedSpan, ReceivedTrace, ReferenceQuestion, Retrieval
 from calibration.models import Project, Review
 from calibration.review.erasure import erase_decisions, refuse_under_hold
 from confessions.outcomes import outcome_of
@@ -32,28 +33,38 @@ class ErasureRequest(BaseModel, extra="forbid"):
 class Erased(BaseModel):
     decisions: int = 0
     reference_questions: int = 0
+    traces: int = Field(0, description="OpenTelemetry traces that had not become decisions.")
 
     def sentence(self) -> str:
-        if not self.decisions:
+        if not (self.decisions or self.traces):
             return "Nothing was erased: no decision has exactly that subject."
         return (
             f"Erased the text of {counted(self.decisions, 'decision')}, and "
             f"{counted(self.reference_questions, 'reference question')}."
-        )
+        ) + (f" Also erased {counted(self.traces, 'undecided trace')}." if self.traces else "")
 
 
 def subjects_like(project: Project, subject: str) -> dict[str, int]:
-    """How many decisions have this subject, or one that holds its words. The nearest first."""
+    """How many decisions and undecided traces have this subject, or one that holds its words.
+
+    The nearest first.
+    """
     wanted = " ".join(plain_words(subject))
-    subjects = Query.objects.filter(subject__gt="").values_list("subject", flat=True).distinct()
+    in_queries, in_spans = (
+        rows.filter(subject__gt="").values_list("subject", flat=True)
+        for rows in (Query.objects, ReceivedSpan.objects)
+    )
     near = [
         other
-        for other in subjects.iterator()
+        for other in in_queries.union(in_spans).iterator()
         if other == subject or (wanted and f" {wanted} " in f" {' '.join(plain_words(other))} ")
     ]
     near.sort(key=lambda other: (other != subject, len(other), other))
     own = Query.objects.filter(decision__project=project)
-    counts = ((other, own.filter(subject=other).count()) for other in near)
+    counts = (
+        (other, own.filter(subject=other).count() + _traces_of(project, other).count())
+        for other in near
+    )
     return dict(islice(((other, count) for other, count in counts if count), MAX_NEAR))
 
 
@@ -65,7 +76,8 @@ def erase_subject(project: Project, request: ErasureRequest, *, actor: str) -> E
         project.lock()
         refuse_under_hold(project)
         queries = Query.objects.filter(subject=request.subject, decision__project=project)
-        return _erase(project, queries, actor=actor, cause="subject")
+        traces = _traces_of(project, request.subject)
+        return _erase(project, queries, traces, actor=actor, cause="subject")
 
 
 def apply_retention(project: Project) -> Erased:
@@ -75,11 +87,27 @@ def apply_retention(project: Project) -> Erased:
         return Erased()
     cutoff = timezone.now() - timedelta(days=settings.retention_days)
     old = Query.objects.filter(decision__project=project, decision__created_at__lt=cutoff)
-    return _erase(project, old.exclude(salt=""), actor="nightly", cause="retention")
+    traces = project.traces.filter(created_at__lt=cutoff)
+    return _erase(project, old.exclude(salt=""), traces, actor="nightly", cause="retention")
 
 
-def _erase(project: Project, queries: QuerySet[Query], *, actor: str, cause: str) -> Erased:
-    erased = Erased()
+def _traces_of(project: Project, subject: str) -> QuerySet[ReceivedTrace]:
+    return project.traces.filter(
+        pk__in=ReceivedSpan.objects.filter(subject=subject).values("trace")
+    )
+
+
+def _erase(
+    project: Project,
+    queries: QuerySet[Query],
+    traces: QuerySet[ReceivedTrace],
+    *,
+    actor: str,
+    cause: str,
+) -> Erased:
+    with transaction.atomic():
+        project.lock()
+        erased = Erased(traces=close(traces, ReceivedTrace.State.ERASED))
     for batch in batched(list(queries.values_list("pk", "decision__key"))):
         ids = [id for id, _ in batch]
         references = ReferenceQuestion.objects.filter(
@@ -92,7 +120,7 @@ def _erase(project: Project, queries: QuerySet[Query], *, actor: str, cause: str
             Retrieval.objects.filter(query__in=ids).delete()  # They show what was asked about.
             erased.reference_questions += references.delete()[0]
         erased.decisions += len(ids)
-    if erased.decisions and connection.vendor == "sqlite":
+    if (erased.decisions or erased.traces) and connection.vendor == "sqlite":
         purge_index()
         transaction.on_commit(lambda: empty_log(patience=30))  # It still holds the old pages.
     return erased

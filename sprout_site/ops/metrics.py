@@ -12,7 +12,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from assistant.kinds.settings import pipeline_of
-from assistant.models import Document
+from assistant.models import Document, ReceivedTrace
 from calibration.alerts.lifecycle import lasting_alerts
 from calibration.models import Project
 from calibration.models.records import head_of
@@ -26,6 +26,7 @@ GAUGES = {
     "ledger_records": "The length of the ledger.",
     "reviews_waiting": "Items that wait for their first review.",
     "uploads_waiting": "Documents that wait to be indexed.",
+    "traces_waiting": "OpenTelemetry traces that wait to be decided.",
     "alerts": "Alerts whose condition has not cleared.",
     "last_night_timestamp_seconds": "When the nightly job last finished, or 0.",
 }
@@ -63,6 +64,7 @@ def _gauges(project: Project) -> dict[str, float]:
         "ledger_records": head_of(project.pk, project.name)[0],
         "reviews_waiting": backlog(project).count(),
         "uploads_waiting": project.documents.filter(status=Document.Status.PENDING).count(),
+        "traces_waiting": project.traces.filter(state=ReceivedTrace.State.WAITING).count(),
         "alerts": lasting_alerts(project).count(),
         "last_night_timestamp_seconds": night.timestamp() if night else 0,
     }

@@ -16,7 +16,7 @@ def erase(visit: ProjectVisit) -> HttpResponse:
         found = subjects_like(visit.project, request.subject)
         return visit.render("erase", "Erase a person's data", typed=request.subject, found=found)
     erased = erase_subject(visit.project, request, actor=visit.actor)
-    if not erased.decisions:
+    if not (erased.decisions or erased.traces):
         raise InputError(erased.sentence())
     visit.say(erased.sentence())
     return visit.redirect("settings")

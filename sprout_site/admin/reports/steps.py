@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.http import HttpResponse
 
+from assistant.api.otlp.inbox import count_traces
 from assistant.kinds.standing import standing_now
 from assistant.search.library import current_documents
 from calibration.models import Decision, Origin, Review, Role
@@ -25,7 +26,11 @@ class Stage(NamedTuple):
 def page(visit: ProjectVisit) -> HttpResponse:
     standing = standing_now(visit.project)
     return visit.render(
-        "steps", "Steps to certify", standing=standing, stages=list(_stages(visit, standing))
+        "steps",
+        "Steps to certify",
+        standing=standing,
+        stages=list(_stages(visit, standing)),
+        traces=count_traces(visit.project),
     )
 
 

@@ -133,5 +133,5 @@ def test_reference_questions_are_erased_too(run, write):
     row["history"] = [{"role": "user", "content": f"I am {SECRET}."}]
     run("evaluate", "docs", write("q.jsonl", [row, {"question": "Fee?", "answers": []}]), "--learn")
     assert Query.objects.get(subject=THEIRS["subject"]).history == row["history"]
-    assert erase(run, "docs") == {"decisions": 1, "reference_questions": 1}
+    assert erase(run, "docs") == {"decisions": 1, "reference_questions": 1, "traces": 0}
     assert (tables_with(SECRET), ReferenceQuestion.objects.count()) == (set(), 1)

@@ -1,0 +1,1 @@
+"""OpenTelemetry traces of an LLM app, each of which becomes one observed decision."""
