@@ -8,8 +8,9 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 def recipes(page, heading, language):
-    """The code blocks in one language under a second-level heading."""
-    section = (DOCS / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    """The code blocks in one language under a heading, and under those below it."""
+    _, level, rest = re.split(rf"\n(#+) {re.escape(heading)}\n", (DOCS / page).read_text())
+    section = re.split(rf"\n#{{2,{len(level)}}} ", rest)[0]
     return re.findall(rf"```{language}\n(.*?)```", section, re.S)
 
 

@@ -1,29 +1,22 @@
 """The real `openai` and `langchain-openai` clients, and the manual's recipes, on a real server."""
 
-import re
 import shlex
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
 from tests.installation import Installation, eventually
+from tests.recipes import recipes
 from tests.system.cluster import client, new_project
 from tests.upstream import CALL, upstream_llm
 
 pytestmark = [pytest.mark.system, pytest.mark.models]
 
-ROOT = Path(__file__).parents[2]
 ASKED = {"role": "user", "content": "What does entry cost?"}
 GROUNDED = [{"role": "system", "content": "Entry costs $4."}, ASKED]
 TOOLS = [{"type": "function", "function": {"name": "fee", "parameters": {"type": "object"}}}]
-
-
-def recipes(page, heading, language):
-    section = re.split(r"^#+ ", (ROOT / page).read_text().split(f"# {heading}\n")[1], flags=re.M)[0]
-    return re.findall(rf"```{language}\n(.*?)```", section, re.S)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +29,7 @@ def site(tmp_path_factory):
     with upstream_llm() as made.upstream:
         made.keys = {}
         for heading in ("Your documents as a model", "A guard for your LLM"):
-            [commands] = recipes("docs/integrations.md", heading, "sh")
+            [commands] = recipes("integrations.md", heading, "sh")
             commands = commands.replace("https://api.openai.com/v1", made.upstream.url)
             for _, *words in (shlex.split(line, comments=True) for line in commands.splitlines()):
                 if words[0] == "apikey":
@@ -72,23 +65,23 @@ def follow(site, capsys, project, page, heading):
 
 def test_the_recipes_for_documents(site, capsys):
     printed, names = follow(
-        site, capsys, "handbook", "docs/integrations.md", "Your documents as a model"
+        site, capsys, "handbook", "integrations.md", "Your documents as a model"
     )
     plain, streamed = printed.split("Sources:\n- leave.md")[:2]
     assert "27" in plain
     assert "27" in streamed
     assert [model.id for model in names["client"].models.list()] == ["handbook"]
-    printed, _ = follow(site, capsys, "handbook", "docs/integrations.md", "LangChain")
+    printed, _ = follow(site, capsys, "handbook", "integrations.md", "LangChain")
     assert "27" in printed
 
 
 def test_the_recipes_for_a_guard(site, capsys):
     site.upstream.says("Entry costs $4.")
-    printed, names = follow(site, capsys, "bot", "docs/integrations.md", "A guard for your LLM")
+    printed, names = follow(site, capsys, "bot", "integrations.md", "A guard for your LLM")
     assert printed == "Entry costs $4.\nanswer\n"
     assert names["feedback"].status_code == 201
     assert site.upstream.requests[-1][1]["Authorization"] == "Bearer sk-operator"
-    _, names = follow(site, capsys, "bot", "README.md", "In front of your own LLM")
+    _, names = follow(site, capsys, "bot", "../README.md", "In front of your own LLM")
     reply = names["client"].chat.completions.create(model="m", messages=GROUNDED)
     assert reply.sprout["action"] == "answer"
 
