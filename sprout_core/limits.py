@@ -29,7 +29,11 @@ class Limits(BaseSettings):
     max_document_bytes: PositiveInt = Field(100_000_000, description="One document.")
     max_document_chars: PositiveInt = Field(10_000_000, description="The text of one document.")
     max_document_elements: PositiveInt = Field(
-        2_000_000, description="The tags in one HTML or Word document."
+        2_000_000, description="The tags or cells in one document."
+    )
+    max_upload_files: PositiveInt = Field(2_000, description="The files in one upload or zip file.")
+    max_archive_bytes: PositiveInt = Field(
+        1_000_000_000, description="The documents in one zip file, once unpacked."
     )
     max_reading_bytes: PositiveInt = Field(
         800_000_000,
@@ -43,7 +47,8 @@ class Limits(BaseSettings):
         10_000_000, description="One line, cell or object of a CSV or JSON file."
     )
     max_unpacking_ratio: PositiveInt = Field(
-        100, description="How many times an xlsx file may grow, once it unpacks to over 10 MB."
+        100,
+        description="How many times an xlsx or zip file may grow, once it unpacks to over 10 MB.",
     )
     max_json_depth: PositiveInt = Field(32, description="The nesting of JSON.")
     max_json_values: PositiveInt = Field(

@@ -86,6 +86,8 @@ USE_TZ = True
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits().max_request_bytes
+DATA_UPLOAD_MAX_NUMBER_FILES = limits().max_upload_files
+FILE_UPLOAD_HANDLERS = ["sprout_site.ops.spooling.SharedSpoolHandler"]
 
 # Served straight from the installed packages, so there is no collectstatic step.
 STATIC_URL = "static/"

@@ -45,6 +45,14 @@ def documents(db):
 
 
 @pytest.fixture
+def no_models(monkeypatch):
+    """Index each document as one made-up passage."""
+    from tests.passages import one_passage
+
+    monkeypatch.setattr("assistant.documents.versions.index_passages", one_passage)
+
+
+@pytest.fixture
 def run(db):
     """Run a command in this process with --json, and return the objects that it printed."""
     from django.core.management import call_command

@@ -31,6 +31,12 @@ def store(project, name, *texts, vectors=None):
     return document
 
 
+def one_passage(content, *settings, **options):
+    end = len(content.text)
+    found = {"vector": EAST.tobytes(), "terms": term_ids(search_terms(content.text)).tobytes()}
+    return [IndexedPassage(start=0, end=end, heading="", sentences=[(0, end)], **found)]
+
+
 def search(project, question, vector=EAST, index=None):
     index = index or index_of(project, "key")
     return index.search(vector, search_terms(question), keyword_weight=1, limit=5)

@@ -6,14 +6,18 @@ from datetime import datetime
 from typing import IO, Any
 
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from pydantic import BaseModel, Field
 from rest_framework import parsers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assistant.documents.batches import UploadResult, accept_batch
+from assistant.documents.originals import original_response
 from assistant.documents.uploads import accept_upload
-from assistant.documents.versions import retire_documents
+from assistant.documents.versions import retire_documents, withdraw
 from assistant.models import Document
 from assistant.search.library import listed_documents
 from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of, reply
@@ -32,6 +36,7 @@ _FORM = {
         "name": {"type": "string", "description": "The file's own name by default."},
     },
 }
+_ARCHIVE = _FORM | {"properties": {"file": {"type": "string", "format": "binary"}}}
 
 
 class DocumentSummary(BaseModel, from_attributes=True):
@@ -41,7 +46,8 @@ class DocumentSummary(BaseModel, from_attributes=True):
     created_at: datetime
     status: Document.Status
     error: str
-    notices: list[str]
+    notices: list[str] = Field(description="What could not be read, or was read by OCR.")
+    replaces: int | None = Field(description="The version that this upload takes the place of.")
     passage_count: int
 
 
@@ -111,16 +117,48 @@ class DocumentView(DocumentsView):
 
     @documented("delete_document", {204: None})
     def delete(self, request: Request, name: str, id: int) -> Response:
-        """Stop answering from the document, whichever of its versions the id names."""
-        retire_documents(self.project, [get_object_or_404(self.documents, pk=id).name])
+        """Stop answering from the document, whichever of its versions the id names.
+
+        The id of a version that could not be read removes that version alone.
+        """
+        document = get_object_or_404(self.documents, pk=id)
+        if document.error and document.status != Document.Status.PENDING:
+            withdraw(document)
+        else:
+            retire_documents(self.project, [document.name])
         return Response(status=204)
+
+
+class OriginalView(DocumentsView):
+    @documented("get_original", {(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, name: str, id: int) -> HttpResponse:
+        """The file that a version was read from, as a download."""
+        return original_response(get_object_or_404(self.documents, pk=id))
+
+
+class ArchiveView(DocumentsView):
+    parser_classes = (UploadParser,)
+
+    @documented("upload_archive", {202: UploadResult}, request={"multipart/form-data": _ARCHIVE})
+    def post(self, request: Request, name: str) -> Response:
+        """Add each document in a zip file, named by its path. Sending it twice is harmless."""
+        file_name = "archive.zip"
+        result = accept_batch(self.project, [(file_name, _only_file(request))])
+        if result.refused and result.refused[0].document == file_name:
+            raise InputError(result.refused[0].cause)
+        return reply(result, 202)
 
 
 def _read_upload(request: Request) -> tuple[str, bytes]:
     if request.content_type.startswith("application/json"):
         upload = parse(TextUpload, request.data)
         return upload.name, upload.text.encode()
+    file = _only_file(request)
+    return str(request.POST.get("name") or file.name), file.read()
+
+
+def _only_file(request: Request) -> Any:
     files = [file for _, found in request.FILES.lists() for file in found]
     if len(files) != 1:
         raise InputError("Send one file a request, as the form field `file`.")
-    return str(request.POST.get("name") or files[0].name), files[0].read()
+    return files[0]

@@ -13,6 +13,8 @@ urlpatterns = [
     path("policy", policies.PolicyView.as_view()),
     path("policies", policies.PolicyList.as_view()),
     path("documents", documents.DocumentList.as_view()),
+    path("documents/archive", documents.ArchiveView.as_view()),
+    path("documents/<int:id>/original", documents.OriginalView.as_view()),
     path("documents/<int:id>", documents.DocumentView.as_view()),
     path("telemetry", Counts.as_view()),
 ]

@@ -9,11 +9,12 @@ from pathlib import Path
 from pydantic import BaseModel
 from tqdm import tqdm
 
-from assistant.documents.formats import SUFFIXES, is_picture, read_document
+from assistant.documents.formats import SUFFIXES, is_picture, reader_version
 from assistant.documents.versions import (
     Progress,
-    index_document,
+    is_well_read,
     new_document,
+    read_version,
     retire_documents,
     unchanged_version,
     versions_of,
@@ -24,6 +25,8 @@ from calibration.models import Project
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_core.strings import clean
+
+_KEPT = "Its earlier version stays in use."
 
 
 class Remark(BaseModel):
@@ -61,6 +64,11 @@ class FoundFiles:
         return name
 
 
+def is_hidden(name: str) -> bool:
+    """Also what macOS adds to a zip file, and the lock that Word leaves beside an open document."""
+    return name.startswith((".", "__MACOSX", "~$"))
+
+
 def find_files(paths: Sequence[Path]) -> FoundFiles:
     found = FoundFiles()
     for path in paths:
@@ -87,7 +95,7 @@ def ingest(project: Project, found: FoundFiles, *, prune: bool = False) -> Inges
                 _ingest_file(project, name, path, result, progress)
             except InputError as error:
                 kept = current_documents(project).filter(name=name).exists()
-                cause = f"{error} Its earlier version stays in use." if kept else str(error)
+                cause = f"{error} {_KEPT}" if kept else str(error)
                 remark = Remark(document=name, cause=cause)
                 # Most pictures in a folder of documents have no text, which is no fault.
                 if is_picture(name) and not kept and name not in found.named:
@@ -100,6 +108,7 @@ def ingest(project: Project, found: FoundFiles, *, prune: bool = False) -> Inges
         known = current_documents(project).filter(uploaded=False).values_list("name", flat=True)
         result.retired = sorted(set(known) - found.files.keys())
         retire_documents(project, result.retired)
+    _read_again(project, found, result)
     return result
 
 
@@ -108,9 +117,8 @@ def _walk(folder: Path, found: FoundFiles) -> None:
         found.unlisted.append(Remark(document=clean(error.filename), cause=f"{error.strerror}."))
 
     for parent, folders, files in os.walk(folder, onerror=unlisted):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        # Hidden files, and the lock files that Word leaves beside an open document.
-        for path in (Path(parent, n) for n in sorted(files) if not n.startswith((".", "~$"))):
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        for path in (Path(parent, n) for n in sorted(files) if not is_hidden(n)):
             name = path.relative_to(folder).as_posix()
             if path.suffix.lower() in SUFFIXES:
                 found.add(name, path)
@@ -128,13 +136,29 @@ def _ingest_file(
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{error.strerror}.") from None
-    document = new_document(project, name, data, uploaded=False)
-    same = unchanged_version(document)
-    if same and same.status == Document.Status.READY:
+    _ingest_version(new_document(project, name, data, uploaded=False), result, progress)
+
+
+def _ingest_version(document: Document, result: IngestResult, progress: Progress | None) -> None:
+    name, same = document.name, unchanged_version(document)
+    same = same if same and same.status == Document.Status.READY else None
+    known = versions_of(document.project, name).filter(status=Document.Status.READY).exists()
+    if (same and is_well_read(same)) or not read_version(document, same=same, progress=progress):
         result.unchanged.append(name)
-        return
-    content = read_document(name, data)
-    known = versions_of(project, name).filter(status=Document.Status.READY).exists()
-    index_document(document, content, progress=progress)
-    (result.updated if known else result.added).append(name)
-    result.notices += [Remark(document=name, cause=notice) for notice in content.notices]
+    else:
+        (result.updated if known else result.added).append(name)
+    notices = document.notices if document.reader or not same else same.notices
+    result.notices += [Remark(document=name, cause=notice) for notice in notices]
+
+
+def _read_again(project: Project, found: FoundFiles, result: IngestResult) -> None:
+    """Give a better reader the kept files that were not among those found, such as uploads."""
+    for old in current_documents(project).filter(reader__lt=reader_version()):
+        waiting = versions_of(project, old.name).filter(status=Document.Status.PENDING)
+        if old.name in found.files or waiting.exists() or not (kept := old.originals.first()):
+            continue
+        document = new_document(project, old.name, bytes(kept.data), uploaded=old.uploaded)
+        try:
+            _ingest_version(document, result, None)
+        except InputError as error:
+            result.notices.append(Remark(document=old.name, cause=f"{error} {_KEPT}"))

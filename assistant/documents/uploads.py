@@ -5,12 +5,15 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.db.models import QuerySet
 
-from assistant.documents.formats import SUFFIXES, read_document
+from assistant.documents.formats import SUFFIXES
 from assistant.documents.versions import (
-    index_document,
+    LIVE,
+    is_well_read,
     new_document,
     next_version,
+    read_version,
     unchanged_version,
+    versions_of,
 )
 from assistant.kinds.projects import documents_settings
 from assistant.models import Document
@@ -23,7 +26,9 @@ from sprout_core.limits import check_limit
 
 @transaction.atomic
 def accept_upload(project: Project, name: str, data: bytes) -> Document:
-    """Store the file and queue it for indexing. The same bytes again change nothing."""
+    """Store the file and queue it for indexing. The same bytes again change nothing, unless
+    the reader has improved.
+    """
     documents_settings(project)
     check_limit("max_document_bytes", len(data), "The file's size")
     if PurePosixPath(name).suffix.lower() not in SUFFIXES:
@@ -32,9 +37,12 @@ def accept_upload(project: Project, name: str, data: bytes) -> Document:
         raise InputError(f"{name[:200]!r} is empty.")
     project.lock()
     document = new_document(project, name, data, uploaded=True)
-    if same := unchanged_version(document):
+    same = unchanged_version(document)
+    if same and (same.status == Document.Status.PENDING or is_well_read(same)):
         return same
-    document.version, document.upload = next_version(document), data
+    live = versions_of(project, document.name).filter(status__in=LIVE)
+    document.replaces = live.values_list("version", flat=True).first()
+    document.version = next_version(document)
     document.save()
     send_on_commit("assistant.tasks.index_upload", document.id)
     return document
@@ -53,7 +61,7 @@ def index_upload(document_id: int) -> None:
         if document.attempts > MAX_ATTEMPTS:
             raise InputError(f"Indexing stopped {MAX_ATTEMPTS} times; the worker's log says why.")
         with renewing(pending):
-            index_document(document, read_document(document.name, bytes(document.upload or b"")))
+            read_version(document)
     except InputError as error:
         pending.update(status=Document.Status.FAILED, error=str(error), upload=None)
     except UnavailableError as error:

@@ -7,9 +7,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from assistant.answers.settings import index_key
+from assistant.documents.formats import read_document, reader_version
 from assistant.documents.formats.text import DocumentText
 from assistant.kinds.projects import documents_settings
-from assistant.models import Document, Passage
+from assistant.models import Document, Original, Passage
 from assistant.search.library import current_documents, revision_of
 from assistant.search.passages import index_passages
 from assistant.search.postgres.table import add_passages, drop_passages, lock_documents
@@ -30,7 +31,7 @@ def new_document(project: Project, name: str, data: bytes, *, uploaded: bool) ->
     if not name.strip() or len(name) > 500:
         raise InputError("A document's name has 1 to 500 characters.")
     digest = hashlib.sha256(data).hexdigest()
-    return Document(project=project, name=name, digest=digest, uploaded=uploaded)
+    return Document(project=project, name=name, digest=digest, uploaded=uploaded, upload=data)
 
 
 def versions_of(project: Project, name: str) -> QuerySet[Document]:
@@ -47,6 +48,33 @@ def unchanged_version(document: Document) -> Document | None:
 def next_version(document: Document) -> int:
     latest = versions_of(document.project, document.name).first()
     return latest.version + 1 if latest else 1
+
+
+def is_well_read(document: Document) -> bool:
+    """False if a better reader has come since."""
+    return document.reader >= reader_version()
+
+
+def read_version(
+    document: Document, *, same: Document | None = None, progress: Progress | None = None
+) -> bool:
+    """Read the file of a new version, and put it in use.
+
+    `same` is a version with the same bytes. If its text is the same too, it stays in use, and
+    the result is False.
+    """
+    content = read_document(document.name, bytes(document.upload or b""))
+    document.reader = reader_version()
+    if same and _without_notices(same.content) == _without_notices(content):
+        with transaction.atomic():
+            _keep_original(document)
+            Document.objects.filter(pk=same.pk).update(
+                reader=document.reader, notices=content.notices
+            )
+        document.notices = content.notices
+        return False
+    index_document(document, content, progress=progress, replacing=same)
+    return True
 
 
 def index_document(
@@ -87,6 +115,7 @@ def store_version(
         for passage in passages
     ]
     lock_documents(project)
+    _keep_original(document)
     for batch in batched(rows):  # This is slow, so it comes before the lock that `ask` waits on.
         add_passages(project, batch)
     project.lock()
@@ -104,6 +133,8 @@ def store_version(
     retired += _retire(project, versions.filter(status=Document.Status.READY))
     document.status, document.upload, document.error = Document.Status.READY, None, ""
     document.text, document.page_starts = content.text, content.page_starts
+    document.page_names = content.page_names
+    document.scanned = [stretch.model_dump() for stretch in content.scanned]
     document.blocks = [block.model_dump() for block in content.blocks]
     document.notices, document.passage_count = content.notices, len(passages)
     document.revision = revision_of(project) + 1
@@ -120,6 +151,7 @@ def outdated_documents(project: Project) -> QuerySet[Document]:
 def reindex(old: Document) -> None:
     """Index a document's stored text again, as a new version."""
     new = Document(project=old.project, name=old.name, digest=old.digest, uploaded=old.uploaded)
+    new.reader = old.reader
     index_document(new, old.content, replacing=old)
 
 
@@ -130,6 +162,25 @@ def retire_documents(project: Project, names: Iterable[str]) -> None:
     project.lock()
     for batch in batched(names):
         drop_passages(project, _retire(project, project.documents.filter(name__in=batch)))
+
+
+@transaction.atomic
+def withdraw(document: Document) -> bool:
+    """Drop one version that is waiting or has failed. False if it is neither."""
+    document.project.lock()
+    unused = (Document.Status.PENDING, Document.Status.FAILED)
+    found = Document.objects.filter(pk=document.pk, status__in=unused)
+    return bool(found.update(status=Document.Status.RETIRED, upload=None))
+
+
+def _keep_original(document: Document) -> None:
+    if document.upload:
+        kept = Original(project=document.project, digest=document.digest, data=document.upload)
+        Original.objects.bulk_create([kept], ignore_conflicts=True)
+
+
+def _without_notices(content: DocumentText) -> DocumentText:
+    return content.model_copy(update={"notices": []})
 
 
 def _retire(project: Project, documents: QuerySet[Document]) -> list[int]:

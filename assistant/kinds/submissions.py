@@ -32,10 +32,19 @@ class Place(BaseModel, frozen=True):
     start: int = Field(description="Characters into that version's stored text.")
     end: int
     headings: tuple[str, ...] = Field((), description="Those above it, outermost first.")
+    page_name: str = Field("", description="Such as `slide 2` or `sheet Prices`.")
+    ocr: float | None = Field(
+        None, description="If it was read by OCR, the score of its worst line, from 0 to 1."
+    )
+
+    @property
+    def page_label(self) -> str:
+        return self.page_name or (f"page {self.page}" if self.page else "")
 
     @property
     def place(self) -> str:
-        return f"{self.document}, page {self.page}" if self.page else self.document
+        how = "" if self.ocr is None else " (read by OCR)"
+        return ", ".join(filter(None, (self.document, self.page_label))) + how
 
 
 class Citation(Place, frozen=True):

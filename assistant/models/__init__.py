@@ -1,12 +1,13 @@
 from assistant.models.classifiers import TextModel
 from assistant.models.data_files import DataFile
-from assistant.models.documents import Document, Passage
+from assistant.models.documents import Document, Original, Passage
 from assistant.models.queries import Query, QueryTerms, ReferenceQuestion, Retrieval
 from assistant.models.telemetry import ReceivedSpan, ReceivedTrace
 
 __all__ = [
     "DataFile",
     "Document",
+    "Original",
     "Passage",
     "Query",
     "QueryTerms",

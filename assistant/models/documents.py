@@ -30,9 +30,13 @@ class Document(models.Model):
     )
     attempts = models.PositiveSmallIntegerField(default=0)
     claimed_until = models.DateTimeField(null=True, help_text="A worker has it until then.")
+    reader = models.PositiveSmallIntegerField(default=0, help_text="The version that read it.")
+    replaces = models.PositiveIntegerField(null=True, help_text="The version before this upload.")
+    page_names = models.JSONField(default=list)
     # The large columns come last, so that SQLite reads the others without paging through them.
     page_starts = models.JSONField(default=list)
     blocks = models.JSONField(default=list)
+    scanned = models.JSONField(default=list)
     text = models.TextField(blank=True)
     upload = models.BinaryField(null=True, help_text="The file, until it is indexed.")
 
@@ -53,6 +57,27 @@ class Document(models.Model):
     @property
     def content(self) -> DocumentText:
         return DocumentText.model_validate(self, from_attributes=True)
+
+    @property
+    def originals(self) -> "models.QuerySet[Original]":
+        """Its file, unless it was stored before files were kept."""
+        return Original.objects.filter(project=self.project_id, digest=self.digest)
+
+
+class Original(models.Model):
+    """A file as it was given. Versions with the same bytes share one."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    LARGE = ("data",)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "digest", name="one_original_per_digest")]
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class Passage(models.Model):

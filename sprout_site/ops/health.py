@@ -3,9 +3,10 @@
 import sys
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost
+from django.contrib import messages
+from django.core.exceptions import DisallowedHost, TooManyFilesSent
 from django.db import Error
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views import defaults
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -13,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from calibration.models import Project
 from sprout_core.api.problems import problem
 from sprout_core.errors import UnavailableError
+from sprout_core.limits import over_limit
 from sprout_core.outages import outage
 from sprout_site.ops.metrics import exposition
 from sprout_site.ops.storage import probe_writing
@@ -50,6 +52,12 @@ def metrics(request: HttpRequest) -> HttpResponse:
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
         return problem(400, "The Host header is not in SPROUT_ALLOWED_HOSTS.")
+    if isinstance(exception, TooManyFilesSent):
+        cause = str(over_limit("max_upload_files", "The number of files"))
+        if not (request.resolver_match and request.resolver_match.namespace == "admin"):
+            return problem(400, cause)
+        messages.error(request, f"{cause} None was stored. Upload them in parts.")
+        return HttpResponseRedirect("../")  # The page whose form it was.
     return problem(400, "The request is malformed or too large.")
 
 

@@ -8,7 +8,7 @@ from assistant.documents.ingest import find_files, ingest
 from assistant.documents.versions import outdated_documents, reindex
 from assistant.kinds.projects import save_project
 from calibration.command import ACTOR, BAD_INPUT, SproutCommand
-from calibration.models import Kind
+from calibration.models import Kind, Project
 from sprout_core.errors import InputError
 
 
@@ -17,12 +17,21 @@ class Command(SproutCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME")
-        parser.add_argument("paths", metavar="PATH", nargs="+", type=Path)
+        parser.add_argument(
+            "paths",
+            metavar="PATH",
+            nargs="*",
+            type=Path,
+            help="with none, only read kept files again if the reader has improved",
+        )
         parser.add_argument("--prune", action="store_true", help="retire documents that are gone")
 
     def handle(self, *args: Any, **options: Any) -> None:
         found = find_files(options["paths"])
-        if not (found.files or found.unlisted or options["prune"]):
+        if not options["paths"]:
+            if options["prune"] or not Project.objects.filter(name=options["name"]).exists():
+                raise InputError("Name the files or folders to add.")
+        elif not (found.files or found.unlisted or options["prune"]):
             places = ", ".join(map(str, options["paths"]))
             raise InputError(f"{places}: No file ends in one of {', '.join(sorted(SUFFIXES))}.")
         project = save_project(options["name"], kind=Kind.DOCUMENTS, actor=ACTOR)

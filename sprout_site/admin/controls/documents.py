@@ -1,20 +1,24 @@
 """Uploading documents, watching them index, and removing them."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
+from assistant.documents.batches import UploadResult, accept_batch
 from assistant.documents.formats import SUFFIXES
-from assistant.documents.uploads import accept_upload
-from assistant.documents.versions import retire_documents
+from assistant.documents.versions import retire_documents, withdraw
 from assistant.kinds.projects import documents_settings
 from assistant.models import Document
 from assistant.search.library import listed_documents
 from sprout_core.errors import InputError
-from sprout_core.limits import check_limit
+from sprout_core.limits import limits
 from sprout_core.text.wording import counted
 from sprout_site.admin.pagination import numbered_page
 from sprout_site.admin.visits import ProjectVisit
+
+MAX_NAMED = 20
 
 
 def page(visit: ProjectVisit) -> HttpResponse:
@@ -25,30 +29,60 @@ def page(visit: ProjectVisit) -> HttpResponse:
         "Documents",
         page=numbered_page(visit, documents.order_by("-id")),
         pending=documents.filter(status=Document.Status.PENDING).count(),
-        suffixes=sorted(SUFFIXES),
+        ready=documents.filter(status=Document.Status.READY).count(),
+        failed=documents.filter(status=Document.Status.FAILED).count(),
+        suffixes=[*sorted(SUFFIXES), ".zip"],
+        max_files=limits().max_upload_files,
     )
 
 
 def upload(visit: ProjectVisit) -> HttpResponse:
-    """A file that is refused stops no other."""
-    files = visit.request.FILES.getlist("files")
-    if not files:
-        raise InputError("Choose one or more files to upload.")
-    accepted = 0
-    for file in files:
-        try:
-            check_limit("max_document_bytes", file.size or 0, f"The size of {file.name!r}")
-            accept_upload(visit.project, file.name or "", file.read())
-            accepted += 1
-        except InputError as error:
-            visit.say(str(error), messages.ERROR)
-    if accepted:
-        visit.say(f"{counted(accepted, 'file')} received.")
+    request = visit.request
+    files, folder = request.FILES.getlist("files"), request.FILES.getlist("folder")
+    if not (files or folder):
+        raise InputError("Choose one or more files, or a folder, to upload.")
+    # Django keeps only the last part of a file's name, so the page sends the paths apart.
+    paths = request.POST.get("paths", "").split("//")
+    if len(paths) != len(folder) or not all(paths):
+        paths = [file.name or "" for file in folder]
+    named: list[tuple[str, Any]] = [(file.name or "", file) for file in files]
+    _tell(visit, accept_batch(visit.project, [*named, *zip(paths, folder, strict=True)]))
     return visit.redirect("documents")
 
 
 def remove(visit: ProjectVisit, pk: int) -> HttpResponse:
-    document = get_object_or_404(visit.project.documents.only("name", "project"), pk=pk)
-    retire_documents(visit.project, [document.name])
-    visit.say(f"New answers will not cite {document.name}. Earlier ones keep what they cited.")
+    document = get_object_or_404(visit.project.documents.defer(*Document.LARGE), pk=pk)
+    if document.status == Document.Status.READY and "unused" not in visit.request.POST:
+        retire_documents(visit.project, [document.name])
+        visit.say(f"New answers will not cite {document.name}. Earlier ones keep what they cited.")
+    elif withdraw(document):
+        visit.say(f"That upload of {document.name} was removed. Any version in use stays.")
+    else:
+        raise InputError(f"{document.name} changed after the page was shown. Nothing was removed.")
     return visit.redirect("documents")
+
+
+def _tell(visit: ProjectVisit, result: UploadResult) -> None:
+    if result.added:
+        visit.say(f"{counted(len(result.added), 'new file')} received.")
+    for names, fate, level in (
+        (result.replaced, "To be replaced, once read", messages.SUCCESS),
+        (result.unchanged, "Unchanged", messages.INFO),
+        (result.skipped, "Skipped, as the type is not read", messages.WARNING),
+    ):
+        if names:
+            visit.say(f"{fate}: {_listed(names)}.", level)
+    for remark in result.renamed[:MAX_NAMED]:
+        visit.say(f"Two files were called {remark.document}. {remark.cause}", messages.WARNING)
+    for remark in result.refused[:MAX_NAMED]:
+        named = remark.cause.startswith(repr(remark.document))
+        visit.say(remark.cause if named else f"{remark.document}: {remark.cause}", messages.ERROR)
+    if rest := [remark.document for remark in result.refused[MAX_NAMED:]]:
+        visit.say(f"Also refused: {_listed(rest)}.", messages.ERROR)
+    if result == UploadResult():
+        visit.say("The upload held no documents.", messages.WARNING)
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more

@@ -19,6 +19,7 @@ from django.shortcuts import get_object_or_404
 from assistant.decisions.asker import offered_places
 from assistant.decisions.responses import queries_of, show_decision, show_for_review
 from assistant.documents.formats.text import Block
+from assistant.documents.originals import is_pdf, original_response
 from assistant.kinds.submissions import Place
 from assistant.models import Document
 from assistant.search.library import current_documents
@@ -85,6 +86,8 @@ def _render(
     current = current_documents(visit.project).filter(name=document.name).first()
     if current and current != document and "current" in visit.request.GET:
         document, place, marks = current, None, ()
+    if "original" in visit.request.GET:
+        return original_response(document, show_pdf=True)
     stored = Document.objects.filter(pk=document.pk)
     blocks, length = stored.values_list("blocks", Length("text")).get()
     parts = _parts([block["start"] for block in blocks], length, place)
@@ -101,6 +104,8 @@ def _render(
         replaced=current and current.digest != document.digest and current,
         removed=document.status == Document.Status.RETIRED and not current,
         place=place,
+        has_original=document.originals.exists(),
+        is_pdf=is_pdf(document),
         cited_part=cited,
         page=page,
         text=lay_out(text, _blocks_between(blocks, start, end), marks) if text else "",

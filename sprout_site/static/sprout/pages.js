@@ -28,6 +28,17 @@ document.addEventListener("input", (event) => {
   if (radio) radio.checked = true;
 });
 
+// Caught on its way down, since Unfold's own listener fails on any file input but Unfold's.
+document.addEventListener("change", (event) => {
+  const input = event.target;
+  if (input.type !== "file") return;
+  event.stopPropagation();
+  const files = [...input.files];
+  const tooMany = files.length > Number(input.dataset.most ?? Infinity);
+  input.setCustomValidity(tooMany ? `Choose at most ${input.dataset.most} files at a time.` : "");
+  if (input.webkitdirectory) input.form.paths.value = files.map((file) => file.webkitRelativePath).join("//");
+}, true);
+
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
   if (event.target.matches("input, textarea, select")) {

@@ -1,0 +1,149 @@
+"""Many files in one upload: chosen together, as a folder, or in zip files."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import PurePosixPath
+from typing import IO
+from zipfile import ZipFile, ZipInfo
+
+from pydantic import BaseModel, Field
+
+from assistant.documents.formats import SUFFIXES
+from assistant.documents.formats.package import ZIP_DAMAGE
+from assistant.documents.ingest import Remark, is_hidden
+from assistant.documents.uploads import accept_upload
+from assistant.documents.versions import LIVE, versions_of
+from assistant.kinds.projects import documents_settings
+from calibration.models import Project
+from sprout_core.errors import InputError
+from sprout_core.limits import check_limit, limits
+from sprout_core.strings import clean
+
+_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_SMALL_BYTES = 10_000_000
+
+
+class UploadResult(BaseModel):
+    """What became of each file. New versions are pending until a worker has read them."""
+
+    added: list[str] = []
+    replaced: list[str] = []
+    unchanged: list[str] = []
+    skipped: list[str] = Field(
+        [], description="In a folder or zip, and of a type that is not read."
+    )
+    renamed: list[Remark] = Field([], description="Another file of this upload had the name.")
+    refused: list[Remark] = []
+
+
+def accept_batch(project: Project, files: Iterable[tuple[str, IO[bytes]]]) -> UploadResult:
+    """Store each file under its path. One that is refused stops no other."""
+    documents_settings(project)
+    batch = _Batch(project)
+    for path, file in files:
+        name = _tidied(path)
+        if name.lower().endswith(".zip") and "/" not in name:
+            batch.add_archive(name, file)
+        elif "/" not in name or batch.wants(name):
+            batch.add(name, file)
+    return batch.result
+
+
+class _Batch:
+    def __init__(self, project: Project) -> None:
+        self.project, self.result = project, UploadResult()
+        self.digests: dict[str, str] = {}
+
+    def wants(self, name: str) -> bool:
+        """Whether to take a file that was not chosen by itself."""
+        if any(map(is_hidden, name.split("/"))):
+            return False
+        if not (known := PurePosixPath(name).suffix.lower() in SUFFIXES):
+            self.result.skipped.append(name)
+        return known
+
+    def add(self, name: str, file: IO[bytes]) -> None:
+        data = file.read(limits().max_document_bytes + 1)
+        digest = hashlib.sha256(data).hexdigest()
+        free = next(other for other in _names(name) if self._is_free(other, digest, other == name))
+        if free in self.digests:
+            return  # The same file twice.
+        before = versions_of(self.project, free).values_list("version", flat=True).first() or 0
+        try:
+            document = accept_upload(self.project, free, data)
+        except InputError as error:
+            self._refuse(name, str(error))
+            return
+        self.digests[free] = digest
+        if free != name:
+            self.result.renamed.append(
+                Remark(document=name, cause=f"The second is kept as {free}.")
+            )
+        if document.version <= before:
+            self.result.unchanged.append(free)
+        else:
+            (self.result.replaced if document.replaces else self.result.added).append(free)
+
+    def add_archive(self, name: str, file: IO[bytes]) -> None:
+        try:
+            with ZipFile(file) as archive:
+                members = [member for member in archive.infolist() if not member.is_dir()]
+                _check_archive(members)
+                for member in members:
+                    if self.wants(path := _member_name(member)):
+                        self._add_member(path, archive, member)
+        except InputError as error:
+            self._refuse(name, str(error))
+        except ZIP_DAMAGE:
+            self._refuse(name, "The file is damaged, or is not a zip file.")
+
+    def _add_member(self, name: str, archive: ZipFile, member: ZipInfo) -> None:
+        if member.flag_bits & _ENCRYPTED:
+            self._refuse(name, "It has a password. Make the zip file without one.")
+            return
+        try:
+            with archive.open(member) as file:
+                self.add(name, file)
+        except ZIP_DAMAGE:
+            self._refuse(name, "It is damaged, or packed in a way that is not read.")
+
+    def _is_free(self, name: str, digest: str, own: bool) -> bool:
+        """A name that was made up must not replace a document that already has it."""
+        if name in self.digests or own:
+            return self.digests.get(name, digest) == digest
+        live = versions_of(self.project, name).filter(status__in=LIVE)
+        return not live.exclude(digest=digest).exists()
+
+    def _refuse(self, name: str, cause: str) -> None:
+        self.result.refused.append(Remark(document=name, cause=cause))
+
+
+def _names(name: str) -> Iterator[str]:
+    yield name
+    suffix = PurePosixPath(name).suffix
+    yield from (f"{name.removesuffix(suffix)} ({number}){suffix}" for number in count(2))
+
+
+def _tidied(path: str) -> str:
+    parts = clean(unicodedata.normalize("NFC", path)).replace("\\", "/").split("/")
+    return "/".join(part for part in parts if part not in ("", ".", ".."))
+
+
+def _member_name(member: ZipInfo) -> str:
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+            return _tidied(member.filename.encode("cp437").decode())
+    return _tidied(member.filename)
+
+
+def _check_archive(members: list[ZipInfo]) -> None:
+    check_limit("max_upload_files", len(members), "The number of files in it")
+    read = [m for m in members if PurePosixPath(m.filename).suffix.lower() in SUFFIXES]
+    size = sum(member.file_size for member in read)
+    check_limit("max_archive_bytes", size, "Its unpacked size in bytes")
+    if size > _SMALL_BYTES:
+        packed = sum(member.compress_size for member in read)
+        check_limit("max_unpacking_ratio", size // max(packed, 1), "Its growth when unpacked")
