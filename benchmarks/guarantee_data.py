@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.common import dataset
 from calibration.stats.inputs import Bools, Floats
+from calibration.stats.looks import Allowance, Span, allowance
 
 
 def predictions(name: str) -> dict[str, tuple[Floats, Bools]]:
@@ -28,3 +29,8 @@ def draws(rows: int, labels: int, count: int) -> Iterator[Bools]:
 
 def stated(confidence: Floats) -> list[dict[str, float]]:
     return [{"stated_confidence": value} for value in confidence.tolist()]
+
+
+def allowed_at(look: Span, max_error: float) -> Allowance:
+    """What a project's first series may spend at this look, on terms that it never changed."""
+    return allowance(look, series=1, max_error=max_error, confidence_level=0.95, planned=True)

@@ -23,6 +23,9 @@ class PolicySettings(BaseModel):
     confidence_level: float = Field(
         0.95, ge=0.5, lt=1, description="The probability with which the guarantee holds."
     )
+    certificate_days: int = Field(
+        90, ge=1, le=3650, description="A certificate lapses when no fair label is newer than this."
+    )
     abstain_threshold: Probability | None = Field(
         None, description="Below this confidence, abstain. Unset: the scorer's default."
     )

@@ -28,7 +28,8 @@ class PolicyList(ProjectView):
         in_force, fingerprint = policies[0], pipeline_of(self.project).fingerprint
 
         def show(policy: Policy) -> PolicyDetail:
-            held_to = fingerprint if policy == in_force else policy.fit.fingerprint
-            return describe_policy(self.project, policy, held_to)
+            if policy == in_force:
+                return describe_policy(self.project, policy, fingerprint)
+            return describe_policy(self.project, policy, policy.fit.fingerprint, policy.created_at)
 
         return self.page(policies, show, "-version")

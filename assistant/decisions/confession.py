@@ -26,7 +26,7 @@ def confession_for(submission: Submission, decision: Decision) -> ConfessionRepo
         findings += submission.findings
         uncertainties += submission.unchecked
     if decision.guarantee_status != "certified":
-        guarantee = decision.policy.guarantee_for(decision.fingerprint)
+        guarantee = decision.policy.guarantee_for(decision.fingerprint, decision.created_at)
         uncertainties.append(
             f"Policy {decision.policy.version} is {guarantee.status}. {guarantee.reason}"
         )

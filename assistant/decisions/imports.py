@@ -3,19 +3,25 @@
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import F, Max
 from pydantic import BaseModel
 
 from assistant.decisions.gate import gating_kind, item_from_row
+from assistant.decisions.incoming import Incoming
+from assistant.decisions.marks import row_mark
 from assistant.decisions.recording import record
 from assistant.kinds.settings import ProjectSettings, settings_of
 from assistant.kinds.submissions import Submission
-from calibration.models import Decision, Origin, Project, Source
-from calibration.review.verdicts import record_labels
+from calibration.models import Decision, Origin, Project, Source, Verdict
+from calibration.policy.watch import watch_guarantee
+from calibration.review.verdicts import next_file, record_labels
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
 from sprout_core.tables import Item, match_class
+from sprout_core.tables.source import row_error
 
 
 class ImportResult(BaseModel):
@@ -23,12 +29,14 @@ class ImportResult(BaseModel):
     imported: int = 0
     skipped: int = 0  # Imported before.
     verdicts: int = 0
+    corrected: int = 0  # Of the verdicts, those that changed an earlier one.
 
 
 class _Row(BaseModel):
     submission: Submission
     correct: bool | None
     label: str
+    number: int
 
 
 def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool) -> ImportResult:
@@ -37,7 +45,7 @@ def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool)
     result = ImportResult()
     # Rows and their evidence go to a spool first: no lock is held for that, at any size.
     with tempfile.TemporaryFile() as spool:
-        labelled = False
+        labelled, incoming = False, Incoming(project)
         for row in rows:
             item = item_from_row(kind, row, logged=True)
             try:
@@ -47,6 +55,7 @@ def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool)
             spooled = _with_label(submission.changed(key=f"import:{row.key}"), row)
             spool.write(spooled.model_dump_json().encode() + b"\n")
             labelled |= spooled.correct is not None
+            incoming.add(spooled.submission, spooled.correct)
         if fair and not labelled:
             raise InputError(
                 f"{name}: --learn needs labels, and no row has `correct` or a `label`."
@@ -54,8 +63,20 @@ def import_log(project: Project, rows: Iterable[Item], *, name: str, fair: bool)
         spool.seek(0)
         with transaction.atomic():
             project.lock()
-            for batch in batched(map(_Row.model_validate_json, spool)):
-                _store(project, settings, batch, result, judge=f"log:{Path(name).name}", fair=fair)
+            judge, file = f"log:{Path(name).name}"[:200], next_file(project)
+            verdicts = Verdict.objects.filter(project=project)
+            last = verdicts.aggregate(last=Max("id"))["last"] or 0
+            rows_and_ids = zip(
+                map(_Row.model_validate_json, spool), incoming.earlier(name, judge), strict=True
+            )
+            for batch in batched(rows_and_ids):
+                labels = _store(project, settings, batch, result, name)
+                result.verdicts += record_labels(
+                    project, labels, source=Source.IMPORT, judge=judge, fair=fair, file=file
+                )
+            later = verdicts.filter(id__gt=last, supersedes__isnull=False)
+            result.corrected = later.exclude(value=F("supersedes__value")).count()
+            watch_guarantee(project)
     return result
 
 
@@ -70,29 +91,42 @@ def _with_label(submission: Submission, row: Item) -> _Row:
             raise row.error(
                 f"correct contradicts the label, as the top class is {submission.draft}."
             )
-    return _Row(submission=submission, correct=correct, label=label)
+    return _Row(submission=submission, correct=correct, label=label, number=row.number)
 
 
 def _store(
     project: Project,
     settings: ProjectSettings,
-    rows: Sequence[_Row],
+    rows: Sequence[tuple[_Row, UUID | None]],
     result: ImportResult,
-    *,
-    judge: str,
-    fair: bool,
-) -> None:
-    earlier = Decision.objects.filter(project=project, key__in=[r.submission.key for r in rows])
-    decisions = {decision.key: decision for decision in earlier}
-    fresh = [row.submission for row in rows if row.submission.key not in decisions]
-    for query in record(project, settings, fresh, origin=Origin.IMPORT):
-        decisions[query.decision.key] = query.decision
-    labels = [
-        (decisions[row.submission.key], row.correct, row.label)
-        for row in rows
-        if row.correct is not None
-    ]
+    name: str,
+) -> list[tuple[Decision, bool, str]]:
+    """Record the rows that repeat no earlier decision, and return the labels of all."""
+    earlier = Decision.objects.select_related("query").in_bulk([id for _, id in rows if id])
+    for row, id in rows:
+        if id and not _same_draft(earlier[id], row.submission):
+            raise row_error(
+                name,
+                row.number,
+                "Its id was imported before, with another question, answer or confidence. A label "
+                "is about one draft, so give a new draft a new id.",
+            )
+    fresh = [row.submission for row, id in rows if not id]
+    made = iter(record(project, settings, fresh, origin=Origin.IMPORT))
+    decisions = [earlier[id] if id else next(made).decision for _, id in rows]
     result.rows += len(rows)
     result.imported += len(fresh)
     result.skipped += len(rows) - len(fresh)
-    result.verdicts += record_labels(project, labels, source=Source.IMPORT, judge=judge, fair=fair)
+    return [
+        (decision, row.correct, row.label)
+        for decision, (row, _) in zip(decisions, rows, strict=True)
+        if row.correct is not None
+    ]
+
+
+def _same_draft(decision: Decision, submission: Submission) -> bool:
+    query = decision.query if decision.query.salt else submission  # Erased text cannot differ.
+    old = row_mark(decision.project_id, query.question, query.draft, decision.evidence)
+    return old == row_mark(
+        decision.project_id, submission.question, submission.draft, submission.evidence
+    )

@@ -7,13 +7,14 @@ from typing import Any
 from django.db import transaction
 
 from assistant.decisions.confession import confession_for
+from assistant.decisions.marks import draft_mark, marks_of
 from assistant.decisions.words import index_queries
 from assistant.kinds.registry import kind_of
 from assistant.kinds.requests import Request
 from assistant.kinds.settings import ProjectSettings, settings_of
 from assistant.kinds.submissions import Submission
 from assistant.models import Query, Retrieval
-from calibration.models import Action, Decision, Judgement, Origin, Project, Review
+from calibration.models import Action, Decision, Judgement, Mark, Origin, Project, Review
 from calibration.models.records import Text
 from calibration.policy.decisions import decide
 from confessions.models import Confession, Reasoning
@@ -68,6 +69,8 @@ def record(
     Retrieval.objects.bulk_create(retrievals)
     queries = [decision.query for decision in decisions]
     index_queries(queries)
+    if origin != Origin.LIVE:
+        Mark.objects.bulk_create(Mark(**marks_of(query, query.decision)) for query in queries)
     return queries
 
 
@@ -111,20 +114,26 @@ def _texts(
     return list(texts.values())
 
 
-def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> list[Submission]:
-    digests = {submission.digest for submission in submissions} - {""}
-    if not digests:
-        return list(submissions)
-    same = Query.objects.filter(digest__in=digests).values("pk")
-    judged = Review.objects.filter(pk__in=same, value__in=[Judgement.CORRECT, Judgement.INCORRECT])
-    # The latest verdict wins, so that a draft which has become right is let through again.
-    latest = {
-        digest: value
-        for digest, value, project_id in judged.order_by("verdict_id").values_list(
-            "decision__query__digest", "value", "project_id"
-        )
+def latest_verdicts(project: Project, digests: set[str], **conditions: Any) -> dict[str, str]:
+    """The latest firm verdict on each of these drafts, whether or not its text was erased."""
+    if not (digests := digests - {""}):
+        return {}
+    by_mark = {draft_mark(project.pk, digest): digest for digest in digests}
+    kept = Query.objects.filter(digest__in=digests).values("pk")
+    same = kept.union(Mark.objects.filter(draft__in=by_mark).values("pk"), all=True)
+    firm = [Judgement.CORRECT, Judgement.INCORRECT]
+    judged = Review.objects.filter(pk__in=same, value__in=firm, **conditions).order_by("verdict_id")
+    columns = ("decision__query__digest", "decision__mark__draft", "value", "project_id")
+    return {
+        digest or by_mark[mark]: value
+        for digest, mark, value, project_id in judged.values_list(*columns)
         if project_id == project.id
     }
+
+
+def _veto_judged_wrong(project: Project, submissions: Sequence[Submission]) -> list[Submission]:
+    # The latest verdict wins, so that a draft which has become right is let through again.
+    latest = latest_verdicts(project, {submission.digest for submission in submissions})
     return [
         submission.changed(vetoes=[*submission.vetoes, "judged_wrong"])
         if latest and latest.get(submission.digest) == Judgement.INCORRECT

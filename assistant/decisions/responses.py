@@ -122,7 +122,7 @@ def show_decision(query: Query, *, with_draft: bool) -> Decision:
         "band_label": band_label(decision.band, decision.language),
         "citations": query.citations if given or with_draft else [],
         "evidence": decision.evidence,
-        "policy": summarise_policy(decision.policy, decision.fingerprint),
+        "policy": summarise_policy(decision.policy, decision.fingerprint, decision.created_at),
         "confession": confession.report if confession else None,
     }
     if open_text:

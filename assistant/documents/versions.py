@@ -17,6 +17,7 @@ from assistant.search.postgres.table import add_passages, drop_passages, lock_do
 from assistant.search.ranking import content_digest
 from assistant.search.records import IndexedPassage
 from calibration.models import Project
+from calibration.policy.watch import documents_changed
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
 from sprout_core.strings import clean
@@ -141,6 +142,7 @@ def store_version(
     document.save()
     Passage.objects.bulk_create(rows, batch_size=500)
     drop_passages(project, retired)
+    documents_changed(project)
 
 
 def outdated_documents(project: Project) -> QuerySet[Document]:
@@ -160,8 +162,11 @@ def retire_documents(project: Project, names: Iterable[str]) -> None:
     """Stop answering from these documents. Earlier decisions keep what they cited."""
     lock_documents(project)
     project.lock()
+    before = current_documents(project).count()
     for batch in batched(names):
         drop_passages(project, _retire(project, project.documents.filter(name__in=batch)))
+    if current_documents(project).count() != before:
+        documents_changed(project)
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from django.db import transaction
 from assistant.decisions.ask import request_from_row
 from assistant.decisions.recording import record
 from assistant.evaluation.grading import is_right
+from assistant.evaluation.kept import Grades, due_again, recognise
 from assistant.kinds.documents import draft_answer
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import AskRequest
@@ -17,12 +18,15 @@ from assistant.kinds.settings import DocumentsSettings, pipeline_of
 from assistant.kinds.submissions import Submission
 from assistant.models import ReferenceQuestion
 from assistant.search.library import current_documents
-from calibration.models import Decision, Origin, Policy, Project, Source
+from calibration.models import Decision, Origin, Policy, Project
 from calibration.policy.refit import refit
-from calibration.review.verdicts import record_labels
+from calibration.policy.watch import watch_guarantee
 from sprout_core.batches import batched
-from sprout_core.errors import InputError
+from sprout_core.errors import InputError, UnavailableError
 from sprout_core.tables import QuestionRow
+
+ATTEMPTS = 3
+Drafted = tuple[ReferenceQuestion, Submission]
 
 
 @dataclass(frozen=True)
@@ -52,86 +56,65 @@ def evaluate(
 ) -> list[Graded]:
     """Ask and grade each question. With `learn`, keep it, and its grade as a fair verdict.
 
-    Nothing is stored until all are asked: the first half of a file is no fair sample.
+    Nothing is stored until all are asked: the first half of a file is no fair sample. For the same
+    reason, `learn` also asks the kept questions that are due again.
     """
     settings = documents_settings(project)
     if not current_documents(project).exists():
         raise InputError(
             f"{project} has no documents yet: `sprout ingest {project} PATH` adds some."
         )
-    drafted = [
-        (reference, draft_answer(project, settings, AskRequest.model_validate(reference.request)))
-        for reference in references
-    ]
-    with transaction.atomic():
-        project.lock()
+
+    def drafts(references: Iterable[ReferenceQuestion]) -> list[Drafted]:
         return [
-            graded
-            for batch in batched(drafted)
-            for graded in _store(project, settings, batch, learn=learn)
+            (each, draft_answer(project, settings, AskRequest.model_validate(each.request)))
+            for each in references
         ]
+
+    for _ in range(ATTEMPTS):
+        project.refresh_from_db()
+        documents = project.documents_changed_at
+        drafted = drafts(references)
+        references = [reference for reference, _ in drafted]
+        if learn:
+            recognise(project, references)
+            keys = {reference.key for reference in references}
+            drafted += drafts(due for due in due_again(project) if due.key not in keys)
+        with transaction.atomic():
+            project.lock()
+            if not learn or project.documents_changed_at == documents:
+                return _store(project, settings, drafted, learn=learn)[: len(references)]
+    raise UnavailableError("The documents kept changing while the questions were being asked.")
 
 
 def relearn(project: Project, *, actor: str, night: date | None = None) -> Policy:
-    """Re-fit, first asking any reference question that this pipeline has not yet been asked."""
-    fingerprint = pipeline_of(project).fingerprint
-    unasked = []
-    for batch in batched(ReferenceQuestion.objects.filter(project=project).order_by("id")):
-        asked = _asked(project, batch, fingerprint)
-        unasked += [reference for reference in batch if _key(reference, fingerprint) not in asked]
-    if unasked and current_documents(project).exists():
-        evaluate(project, unasked, learn=True)
+    """Re-fit, first asking the reference questions that are due again."""
+    project.refresh_from_db()
+    if due_again(project) and current_documents(project).exists():
+        evaluate(project, [], learn=True)
     return refit(project, pipeline_of(project), actor=actor, night=night)
 
 
 def _store(
-    project: Project,
-    settings: DocumentsSettings,
-    drafted: Sequence[tuple[ReferenceQuestion, Submission]],
-    *,
-    learn: bool,
+    project: Project, settings: DocumentsSettings, drafted: Sequence[Drafted], *, learn: bool
 ) -> list[Graded]:
-    fingerprint = settings.pipeline().fingerprint
-    references = [reference for reference, _ in drafted]
-    asked = _asked(project, references, fingerprint)
-    submissions = [
-        submission.changed(key=key)
-        if learn and (key := _key(reference, fingerprint)) not in asked
-        else submission
-        for reference, submission in drafted
-    ]
+    grades = Grades(project) if learn else None
     graded = []
-    labels: dict[str, list[tuple[Decision, bool, str]]] = {}
-    queries = record(project, settings, submissions, origin=Origin.EVALUATION)
-    for reference, query in zip(references, queries, strict=True):
-        quote = query.citations[0]["quote"] if query.citations else None
-        right = is_right(query.draft, quote, reference.answers, reference.evidence, reference.facts)
-        learned = query.decision.key is not None and query.decision.has_draft
-        answerable = bool(reference.answers or reference.facts)
-        graded.append(Graded(query.decision, answerable, right, learned))
-        if learned:
-            labels.setdefault(reference.source, []).append((query.decision, right, ""))
-    for source, found in labels.items():
-        judge = f"reference:{source}"
-        record_labels(project, found, source=Source.REFERENCE, judge=judge, fair=True)
+    for batch in batched(drafted):
+        references, submissions = (list(side) for side in zip(*batch, strict=True))
+        rights = list(map(_grade, references, submissions))
+        if grades:
+            decisions, learned = grades.keep(settings, references, submissions, rights)
+        else:
+            queries = record(project, settings, submissions, origin=Origin.EVALUATION)
+            decisions, learned = [query.decision for query in queries], [False] * len(batch)
+        answerable = [bool(reference.answers or reference.facts) for reference in references]
+        graded += map(Graded, decisions, answerable, rights, learned)
     if learn:
-        unsaved = [reference for reference in references if reference.pk is None]
-        ReferenceQuestion.objects.bulk_create(unsaved, ignore_conflicts=True)
+        watch_guarantee(project)
     return graded
 
 
-def _key(reference: ReferenceQuestion, fingerprint: str) -> str:
-    return f"reference:{reference.key}:{fingerprint}"
-
-
-def reference_key(decision_key: str) -> str:
-    """The key of the reference question that a decision answered, or else an empty one."""
-    kind, _, rest = decision_key.partition(":")
-    return rest.partition(":")[0] if kind == "reference" else ""
-
-
-def _asked(
-    project: Project, references: Sequence[ReferenceQuestion], fingerprint: str
-) -> set[str | None]:
-    keys = [_key(reference, fingerprint) for reference in references]
-    return set(Decision.objects.filter(project=project, key__in=keys).values_list("key", flat=True))
+def _grade(reference: ReferenceQuestion, submission: Submission) -> bool:
+    quote = submission.citations[0].quote if submission.citations else None
+    return is_right(submission.draft, quote, reference.answers, reference.evidence, reference.facts)

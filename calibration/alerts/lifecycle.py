@@ -12,7 +12,8 @@ from calibration.models.guarantee import Guarantee
 from sprout_core.broker import send_on_commit
 from sprout_core.errors import InputError
 
-_EVENTS = (AlertKind.OVERTURNED, AlertKind.TEST)  # No lasting condition: once seen, they are over.
+# No lasting condition: once seen, they are over.
+_EVENTS = (AlertKind.OVERTURNED, AlertKind.TEST, AlertKind.ENDED, AlertKind.WITHHELD)
 
 
 def lasting_alerts(project: Project) -> QuerySet[Alert]:
@@ -50,7 +51,8 @@ def clear_alerts(project: Project, kind: AlertKind) -> None:
 def alert_revocation(project: Project, guarantee: Guarantee) -> None:
     """Raise the alert for a revocation that has just happened."""
     # Only a certificate ends a revocation, so an earlier one is over even if no Report saw it end.
-    clear_alerts(project, AlertKind.REVOKED)
+    for kind in (AlertKind.REVOKED, AlertKind.ENDED, AlertKind.LAPSING):
+        clear_alerts(project, kind)
     message = (
         f"{guarantee.sentence()} Every answer is flagged until new reviews certify again. "
         "Read the latest wrong answers to find what changed, fix it, and keep reviewing."

@@ -1,11 +1,18 @@
-"""Recomputing each certified Policy's bound from the records that came before it."""
+"""Recomputing each certificate from the records before it, under the rule that issued it."""
 
 import json
 import sqlite3
 from typing import Any
 
+import numpy as np
+
+from calibration.ledger.budget import Budget
 from calibration.models.digests import Fields
+from calibration.models.runs import Run
+from calibration.policy.labels import Label
 from calibration.policy.pipeline import rule_score
+from calibration.policy.runs import passing_on
+from calibration.policy.scales import Scale
 from calibration.stats.calibrators import Calibrator, load_calibrator
 from calibration.stats.intervals import upper_bound
 
@@ -16,6 +23,8 @@ class Recount:
     def __init__(self) -> None:
         self.policies = 0
         self._fits: dict[int, Calibrator] = {}
+        self._fit_numbers: dict[int, int] = {}
+        self._budget = Budget()
         self._scratch = sqlite3.connect("")
         self._scratch.execute("CREATE TABLE decision (id PRIMARY KEY, evidence, vetoed)")
         self._scratch.execute("CREATE TABLE verdict (id INTEGER PRIMARY KEY, decision, wrong)")
@@ -38,14 +47,20 @@ class Recount:
             self._scratch.execute("INSERT OR REPLACE INTO verdict VALUES (?, ?, ?)", row)
         elif kind == "fit":
             self._fits[record["id"]] = load_calibrator(record["parameters"])
-        elif kind == "policy" and record["certificate"]["status"] == "certified":
-            self.policies += 1
-            return self._recompute(record)
+            self._fit_numbers[record["id"]] = record["number"]
+        elif kind == "policy":
+            run = Run.model_validate(record["run"]) if "run" in record else None
+            if overspent := run and self._budget.fault_in(run):
+                return overspent
+            if record["certificate"]["status"] == "certified":
+                self.policies += 1
+                return self._recompute(record, run)
         return None
 
-    def _recompute(self, policy: Fields) -> str | None:
+    def _recompute(self, policy: Fields, run: Run | None) -> str | None:
         rows = self._scratch.execute(
-            "SELECT evidence, vetoed, wrong FROM verdict JOIN decision ON decision.id = decision "
+            "SELECT evidence, vetoed, wrong, verdict.id FROM verdict "
+            "JOIN decision ON decision.id = decision "
             "WHERE verdict.id IN (SELECT value FROM json_each(?))",
             [json.dumps(policy.get("verdict_ids", []))],
         ).fetchall()
@@ -53,7 +68,7 @@ class Recount:
         confidences = self._fits[policy["fit_id"]].predict(evidence).tolist()
         answers = [
             wrong
-            for (_, vetoed, wrong), signals, confidence in zip(
+            for (_, vetoed, wrong, _), signals, confidence in zip(
                 rows, evidence, confidences, strict=True
             )
             if not vetoed
@@ -69,4 +84,31 @@ class Recount:
         bound = upper_bound(sum(answers), len(answers), confidence_level=claim["confidence_level"])
         if bound is None or bound > claim["max_error"] + 1e-9:
             return f"its verdicts bound the error only at {bound}"
+        if run is None:  # Rule 1: each re-fit had the whole budget.
+            return "it gives no account of its looks" if self._budget.begun else None
+        labels = [
+            Label(id, "", not wrong, signals, bool(vetoed), "")
+            for (_, vetoed, wrong, id), signals in zip(rows, evidence, strict=True)
+        ]
+        return self._retest(policy, run, labels)
+
+    def _retest(self, policy: Fields, run: Run, labels: list[Label]) -> str | None:
+        basis, claim = run.basis, policy["certificate"]
+        if basis is None:
+            return "it names no look"
+        series, promise = run.series[basis.series - 1], basis.terms.objective
+        scale = Scale(self._fits[policy["fit_id"]], raw=policy["compares"] != "confidence")
+        look = series.earned
+        if look is None or look.span != basis.span or len(labels) > look.span.size:
+            return "its verdicts are not those of a look on record"
+        if not scale.raw and look.fits[basis.terms.scorer] != self._fit_numbers[policy["fit_id"]]:
+            return "its look was made with another Fit"
+        promised = (claim["max_error"], claim["confidence_level"])
+        if promised != (promise.max_error, promise.confidence_level) or (
+            basis.planned and not series.terms.imply(basis.terms, raw=scale.raw)
+        ):
+            return "it promises more than its look tested"
+        found = passing_on(basis, series, scale, labels)
+        if not np.isclose(found, policy.get("flag_threshold", 0), rtol=0, atol=1e-14).any():
+            return "its threshold does not pass on its look's share of the budget"
         return None

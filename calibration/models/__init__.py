@@ -3,7 +3,7 @@ from calibration.models.policies import Fit, Policy
 from calibration.models.projects import ApiKey, Change, Erasure, Kind, Member, Project, Role
 from calibration.models.refits import RefitRequest
 from calibration.models.reports import Alert, AlertKind, Channel, Delivery, NightlyAttempt, Report
-from calibration.models.reviews import Judgement, Review, Source, Verdict, VerdictNote
+from calibration.models.reviews import Judgement, Mark, Review, Source, Verdict, VerdictNote
 
 __all__ = [
     "Action",
@@ -20,6 +20,7 @@ __all__ = [
     "Fold",
     "Judgement",
     "Kind",
+    "Mark",
     "Member",
     "Mode",
     "NightlyAttempt",

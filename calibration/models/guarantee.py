@@ -1,6 +1,7 @@
 """What a Policy promises."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -20,7 +21,24 @@ class Guarantee(BaseModel, frozen=True):
     errors: int = Field(0, description="How many of those were wrong or unsure.")
     error_bound: float | None = Field(None, description="The upper bound reached on the error.")
     reason: str | None = Field(None, description="Why the status is not `certified`.")
-    labels_needed: int | None = Field(None, description="Roughly how many more labels would do.")
+    labels_needed: int | None = Field(
+        None, description="The further reviews after which a certificate is likely."
+    )
+    lapses_at: datetime | None = Field(
+        None, description="When the certificate ends, unless a re-fit finds newer fair labels."
+    )
+
+    def at(self, moment: datetime) -> Self:
+        """The guarantee as it stands at `moment`, by which it may have lapsed."""
+        if self.status != "certified" or self.lapses_at is None or moment < self.lapses_at:
+            return self
+        reason = (
+            f"The certificate lapsed on {self.lapses_at:%Y-%m-%d}, for want of recent fair labels. "
+            "Review recent decisions, then re-fit."
+        )
+        return self.model_copy(
+            update={"status": "uncertified", "reason": reason, "error_bound": None}
+        )
 
     def sentence(self) -> str:
         if self.status == "certified":
@@ -29,7 +47,9 @@ class Guarantee(BaseModel, frozen=True):
                 f"At most {percent(self.max_error)} of unflagged answers are wrong, at "
                 f"{percent(self.confidence_level)} confidence, from {self.labels:,} {labels}."
             )
-        more = f" About {self.labels_needed:,} more labels would do." if self.labels_needed else ""
+        more = (
+            f" About {self.labels_needed:,} more reviews should do." if self.labels_needed else ""
+        )
         if self.labels_needed and not self.answered:  # Nothing yet shows how good the answers are.
             more = f" It takes at least {self.labels_needed:,} more, and usually a few hundred."
         opening = {"uncertified": "Not certified", "stale": "Stale", "revoked": "Revoked"}

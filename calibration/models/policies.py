@@ -1,7 +1,9 @@
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from django.db import models
+from django.utils import timezone
 
 from calibration.models.guarantee import Guarantee
 from calibration.models.records import Record
@@ -58,6 +60,7 @@ class Policy(Record):
     night = models.DateField(null=True, help_text="Set by the nightly job, once for each date.")
     judges = models.JSONField(default=dict, help_text="How many of the verdicts each judge gave.")
     verdict_ids = models.JSONField(default=list, help_text="The verdicts that it was tested on.")
+    run = models.JSONField(null=True, help_text="The looks so far, and the test that certified.")
 
     class Meta:
         verbose_name_plural = "policies"
@@ -73,12 +76,13 @@ class Policy(Record):
     def guarantee(self) -> Guarantee:
         return Guarantee.model_validate(self.certificate)
 
-    def guarantee_for(self, fingerprint: str) -> Guarantee:
-        """The guarantee as it stands for evidence from the pipeline with this fingerprint."""
+    def guarantee_for(self, fingerprint: str, at: datetime | None = None) -> Guarantee:
+        """The guarantee now, or `at` some time, for the pipeline with this fingerprint."""
         guarantee = self.guarantee
         if guarantee.status == "revoked" or fingerprint == self.fit.fingerprint:
-            return guarantee
+            return guarantee.at(at or timezone.now())
         reason = "The Fit was made for another pipeline, so its confidences may be off."
         return guarantee.model_copy(
-            update={"status": "stale", "reason": reason, "error_bound": None, "labels_needed": None}
+            update={"status": "stale", "reason": reason}
+            | dict.fromkeys(("error_bound", "labels_needed", "lapses_at"))
         )

@@ -36,6 +36,12 @@ class Project(models.Model):
     )
     pinned_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True, help_text="The last revocation.")
+    documents_changed_at = models.DateTimeField(null=True, blank=True)
+    deployments = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="The weights and endpoint first seen behind its settings.",
+    )
 
     class Meta:
         ordering = ["name"]

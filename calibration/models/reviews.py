@@ -67,6 +67,9 @@ class Review(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, db_index=False)
     draw = models.PositiveIntegerField(null=True, help_text="Its place among the audit draws.")
     fair = models.BooleanField(default=False, help_text="Part of an imported fair sample.")
+    file = models.PositiveIntegerField(
+        null=True, help_text="Which of its project's files labelled it."
+    )
     open = models.BooleanField(default=False, help_text="Waiting for its first review.")
     erased = models.BooleanField(default=False, help_text="Its text is gone, so none can judge it.")
     erasure = models.ForeignKey(
@@ -108,7 +111,29 @@ class Review(models.Model):
                 ("open_draw", models.Q(open=True, draw__isnull=False)),
                 ("leased", models.Q(lease_ends__isnull=False)),
             ]
+        ] + [
+            models.Index(
+                fields=["project", "file", "decision"],
+                name="review_file",
+                condition=models.Q(file__isnull=False),
+            )
         ]
 
     def __str__(self) -> str:
         return f"Review of {self.pk}"
+
+
+class Mark(models.Model):
+    """Keyed digests by which a draft is known again, also once its text is erased.
+
+    Rows of files have them, and erased drafts that were judged. They are never exported.
+    """
+
+    decision = models.OneToOneField(Decision, models.PROTECT, primary_key=True)
+    question = models.BigIntegerField(null=True, db_index=True)
+    row = models.BigIntegerField(null=True, help_text="Of the question, draft and confidence.")
+    has_id = models.BooleanField(default=False, help_text="Whether its file gave it an id.")
+    draft = models.BigIntegerField(null=True, db_index=True, help_text="Set on erasure.")
+
+    def __str__(self) -> str:
+        return f"Mark of {self.pk}"

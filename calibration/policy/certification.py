@@ -1,179 +1,188 @@
-"""Choosing a Policy's thresholds for a Fit, and testing them on fair labels."""
+"""Drafting a Policy: the certified threshold that answers most, or else a best estimate."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from django.utils import timezone
 
-from calibration.models import Fit, Fold, Policy, Project
+from calibration.models import Fit, Policy, Project
 from calibration.models.guarantee import Guarantee
+from calibration.models.runs import Run, Terms
+from calibration.policy.advice import advice
 from calibration.policy.classes import fit_class_sets
-from calibration.policy.labels import (
-    CERTIFYING_WINDOW,
-    TRAIN_SHARE,
-    Label,
-    certifying_sample,
-    load_labels,
-)
-from calibration.policy.pipeline import STATED_CONFIDENCE, Pipeline, rule_score
+from calibration.policy.labels import AUDIT_TAKES_OVER, CERTIFYING_WINDOW, Label, thinned
+from calibration.policy.objections import Objection, objection_to
+from calibration.policy.pipeline import Pipeline
+from calibration.policy.runs import Passed, folds, make_looks, run_so_far, scale_for, terms_of
+from calibration.policy.samples import FairLabels, Sample
+from calibration.policy.scales import Scale
 from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.bands import band_cutoff
-from calibration.stats.calibrators import Calibrator
-from calibration.stats.objectives import Objective, ScoredRows, choose_threshold
-from calibration.stats.thresholds import (
-    Certificate,
-)
+from calibration.stats.intervals import upper_bound
+from calibration.stats.objectives import choose_threshold
 
 # With fewer labels than this, a threshold read off them is noise, and the default stays.
 ENOUGH_TO_ESTIMATE = 30
-_GOALS = Objective.model_fields.keys() - {"name"}
 
 
 @dataclass(frozen=True)
-class Scale:
-    """What a flag threshold is compared with: the confidence, or a lone stated confidence."""
-
-    calibrator: Calibrator
-    raw: bool = False
-
-    def confidences(self, labels: Sequence[Label]) -> NDArray[np.float64]:
-        return self.calibrator.predict([label.evidence for label in labels])
-
-    def scores(self, labels: Sequence[Label]) -> NDArray[np.float64]:
-        pairs = zip(self.confidences(labels), labels, strict=True)
-        return np.array(
-            [rule_score(self.compares, value, label.evidence) for value, label in pairs]
-        )
-
-    @property
-    def compares(self) -> str:
-        return STATED_CONFIDENCE if self.raw else "confidence"
-
-    def confidence_at(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        if self.raw:
-            return self.calibrator.predict([{STATED_CONFIDENCE: min(s, 1.0)} for s in scores])
-        return scores
+class Choice:
+    fit: Fit
+    scale: Scale
+    threshold: float | None  # None keeps the default.
+    labels: list[Label]
+    findings: dict[str, Any]  # Fields of the Guarantee.
 
 
-def only_stated(labels: Sequence[Label]) -> bool:
-    return bool(labels) and all(label.evidence.keys() == {STATED_CONFIDENCE} for label in labels)
+def draft_policy(
+    project: Project, pipeline: Pipeline, fit: Fit, *, first_terms: Terms | None = None
+) -> Policy:
+    """An unsaved, unnumbered Policy, with the guarantee that today's labels earn.
 
-
-def draft_policy(project: Project, pipeline: Pipeline, fit: Fit) -> Policy:
-    """An unsaved, unnumbered Policy for `fit`, with the guarantee that today's labels earn."""
-    settings = project.loop
-    sample = certifying_sample(project, pipeline.fingerprint)
+    Its Fit is `fit`, unless a certificate that an earlier Fit earned is the better one.
+    `first_terms` are those of any series that starts now, if they are not the project's.
+    """
+    settings, terms = project.loop, terms_of(project.loop, pipeline)
+    run, fair = run_so_far(project, pipeline.fingerprint), FairLabels(project, pipeline.fingerprint)
+    sample = _for_estimates(fair)
     # A Fit made for another pipeline must not hold a certificate earned on this one.
-    reviews = sample.reviews if fit.fingerprint == pipeline.fingerprint else sample.reviews.none()
-    abstain = settings.abstain_threshold
-    abstain = pipeline.abstain_threshold if abstain is None else abstain
+    if fit.fingerprint != pipeline.fingerprint:
+        sample = Sample(sample.source, sample.reviews.none())
 
-    labels = load_labels(reviews, CERTIFYING_WINDOW)
-    raw = only_stated(labels) and fit.method != "logistic" and settings.objective != "manual"
-    scale = Scale(fit.calibrator, raw)
-    all_certify = raw and settings.objective == "max_error"
-    training: list[Label] = []
-    if not all_certify:
-        training = [label for label in labels if label.fold == Fold.TRAIN]
-        labels = [label for label in labels if label.fold == Fold.CERTIFY]
-
-    tested = _scored(scale, labels)
-    flag = settings.flag_threshold
+    # Also under `manual`, where the labels are seen just the same.
+    looks = make_looks(project, run, fair, fit, terms, first_terms=first_terms or terms)
+    passed = list(looks) if fit.fingerprint == pipeline.fingerprint else []
     if settings.objective == "manual":
-        result = None
+        scale = Scale(fit.calibrator)
+        by_hand = {"reason": "The threshold was set by hand.", "source": sample.source}
+        tested = folds(sample.labels, scale, terms)[1]
+        choice = Choice(fit, scale, settings.flag_threshold, tested, by_hand)
     else:
-        result = choose_threshold(
-            Objective(name=settings.objective, **settings.model_dump(include=_GOALS)),
-            _scored(scale, training),
-            tested,
-            # On the raw scale the Fit has seen these labels, so where it abstains cannot shape
-            # the test. It only picks among thresholds that are all valid at once.
-            floor=None if raw else abstain,
-            usable=(lambda found: scale.confidence_at(found) >= abstain) if raw else None,
-        )
-        chose_on = labels if settings.objective == "max_error" else training
-        if len(chose_on) >= ENOUGH_TO_ESTIMATE or (result.certified and chose_on is labels):
-            flag = _or_nothing(result.threshold, scale, chose_on)
-    guarantee = _guarantee(settings, result, labels, chosen=flag is not None)
+        best, objection = _best(passed, sample, fair, terms)
+        if best:
+            choice = _certified(best, run, fair, settings)
+        else:
+            if objection and objection.source == "audit":
+                sample = fair.series[0]
+            choice = _estimated(fit, sample, run, fair, terms, objection)
+
+    scale, flag, abstain = choice.scale, choice.threshold, terms.abstain_threshold
     if flag is None:
         flag, scale = max(pipeline.flag_threshold, abstain), Scale(fit.calibrator)
     elif settings.objective != "max_error":
         abstain = min(abstain, float(scale.confidence_at(np.array([flag]))[0]))
-    guarantee = _in_labels_to_gather(guarantee, 1 if all_certify else 1 - TRAIN_SHARE)
+    labels = choice.labels
+    promise = {"max_error": settings.max_error, "confidence_level": settings.confidence_level}
+    guarantee = Guarantee.model_validate(
+        {"status": "uncertified", "labels": len(labels), **promise}
+        | choice.findings
+        | ({} if labels else {"source": None})
+    )
 
     sets = None
     if project.has_classes:
+        reviews = sample.reviews
+        if sample.source == "import":
+            reviews = thinned(reviews, CERTIFYING_WINDOW)
         sets = fit_class_sets(reviews, ClassSettings.model_validate(project.settings))
 
     return Policy(
-        class_sets=sets.model_dump(mode="json") if sets else None,
         project=project,
+        fit=choice.fit,
         objective=settings.objective,
         abstain_threshold=abstain,
         flag_threshold=flag,
         compares=scale.compares,
-        band_cutoff=band_cutoff(scale.confidences(labels), _correct(labels)),
-        certificate={**guarantee.model_dump(), "source": sample.source if labels else None},
+        band_cutoff=band_cutoff(scale.confidences(labels), [label.correct for label in labels]),
+        class_sets=sets.model_dump(mode="json") if sets else None,
+        certificate=guarantee.at(timezone.now()).model_dump(mode="json"),
         judges=dict(Counter(label.judge for label in labels)),
         verdict_ids=[label.verdict_id for label in labels],
+        run=run.model_dump(mode="json"),
     )
 
 
-def _scored(scale: Scale, labels: Sequence[Label]) -> ScoredRows:
-    return ScoredRows(scale.scores(labels), _correct(labels), _eligible(labels))
+def _for_estimates(fair: FairLabels) -> Sample:
+    audits, files = fair.series[0], fair.series[-1]
+    return audits if audits.count >= min(files.count, AUDIT_TAKES_OVER) else files
+
+
+def _best(
+    passed: Sequence[Passed], sample: Sample, fair: FairLabels, terms: Terms
+) -> tuple[Passed | None, Objection | None]:
+    """All that passed hold at once, so the one that answers most of `sample` may be picked."""
+
+    def merit(found: Passed) -> tuple[int, bool, int]:
+        answered = len(found.scale.wrong_answers(sample.labels, found.threshold))
+        # Any other objective has its threshold from the `train` fold, and wants no lower one.
+        answered *= terms.objective.name == "max_error"
+        return answered, found.series.source == sample.source, found.look.span.size
+
+    first = None
+    for found in sorted(passed, key=merit, reverse=True) if len(passed) > 1 else passed:
+        objection = objection_to(found.scale, found.threshold, terms.objective.max_error, fair)
+        if objection is None:
+            return found, None
+        first = first or objection
+    return None, first
+
+
+def _certified(passed: Passed, run: Run, fair: FairLabels, settings: LoopSettings) -> Choice:
+    basis, series = passed.basis, passed.series
+    run.basis, series.earned = basis, passed.look
+    wrong = passed.scale.wrong_answers(passed.labels, passed.threshold)
+    # A threshold that was picked for looking good has no tighter bound than the one it passed.
+    bound: float | None = settings.max_error
+    if basis.aim is not None:
+        level = series.allowed(basis.span, basis.terms, planned=basis.planned).level
+        bound = upper_bound(int(wrong.sum()), len(wrong), confidence_level=1 - level)
+    newest = fair.newest()
+    assert newest is not None
+    findings = {
+        "status": "certified",
+        "source": series.source,
+        "answered": len(wrong),
+        "errors": int(wrong.sum()),
+        "error_bound": bound,
+        "lapses_at": newest + timedelta(settings.certificate_days),
+    }
+    return Choice(passed.fit, passed.scale, passed.threshold, passed.labels, findings)
+
+
+def _estimated(
+    fit: Fit, sample: Sample, run: Run, fair: FairLabels, terms: Terms, objection: Objection | None
+) -> Choice:
+    """The threshold that one look at all the labels so far would choose. It promises nothing."""
+    scale, abstain = scale_for(fit, sample.labels), terms.abstain_threshold
+    training, tested = folds(sample.labels, scale, terms)
+    result = choose_threshold(
+        terms.objective,
+        scale.rows(training),
+        scale.rows(tested),
+        floor=None if scale.raw else abstain,
+        usable=(lambda found: scale.confidence_at(found) >= abstain) if scale.raw else None,
+    )
+    searched = terms.objective.name == "max_error"
+    chose_on = tested if searched else training
+    threshold = None
+    findings: dict[str, Any] = {"source": sample.source}
+    if len(chose_on) >= ENOUGH_TO_ESTIMATE or (result.certified and searched):
+        threshold = _or_nothing(result.threshold, scale, chose_on)
+        findings |= {"answered": result.answered, "errors": result.errors}
+        findings["error_bound"] = None if result.certified else result.error_bound
+        if result.threshold is not None:
+            objection = objection or objection_to(scale, threshold, result.max_error, fair)
+    findings |= advice(scale, threshold, tested, run, fair, terms, objection)
+    return Choice(fit, scale, threshold, tested, findings)
 
 
 def _or_nothing(threshold: float | None, scale: Scale, labels: Sequence[Label]) -> float:
     """`threshold`, or where none will do, one that these scores never reach."""
     if threshold is not None:
         return threshold
-    return math.nextafter(1.0, 2.0) if scale.raw or scale.scores(labels).max() == 1 else 1.0
-
-
-def _guarantee(
-    settings: LoopSettings, result: Certificate | None, labels: Sequence[Label], *, chosen: bool
-) -> Guarantee:
-    promise = Guarantee(
-        status="uncertified",
-        max_error=settings.max_error,
-        confidence_level=settings.confidence_level,
-        labels=len(labels),
-    )
-    if result is None:
-        return promise.model_copy(update={"reason": "The threshold was set by hand."})
-    if not chosen:
-        return promise.model_copy(
-            update={
-                "reason": "There are too few fair labels." if labels else "No fair labels yet.",
-                "labels_needed": result.labels_needed or ENOUGH_TO_ESTIMATE,
-            }
-        )
-    measured = ("answered", "errors", "error_bound", "reason", "labels_needed")
-    return promise.model_copy(
-        update={name: getattr(result, name) for name in measured}
-        | {"status": "certified" if result.certified else "uncertified"}
-    )
-
-
-def _in_labels_to_gather(guarantee: Guarantee, certifying_share: float) -> Guarantee:
-    """Allow for the new labels that will train, and for the window that old ones fall out of."""
-    if not guarantee.labels_needed:
-        return guarantee
-    if guarantee.labels + guarantee.labels_needed > CERTIFYING_WINDOW * certifying_share:
-        reason = (
-            f"So far the error looks too near the limit for {CERTIFYING_WINDOW:,} labels to tell."
-        )
-        return guarantee.model_copy(update={"labels_needed": None, "reason": reason})
-    needed = math.ceil(guarantee.labels_needed / certifying_share)
-    return guarantee.model_copy(update={"labels_needed": needed})
-
-
-def _correct(labels: Sequence[Label]) -> NDArray[np.bool_]:
-    return np.array([label.correct for label in labels], dtype=bool)
-
-
-def _eligible(labels: Sequence[Label]) -> NDArray[np.bool_]:
-    return np.array([not label.vetoed for label in labels], dtype=bool)
+    return math.nextafter(1.0, 2.0) if scale.raw or scale.rows(labels).scores.max() == 1 else 1.0

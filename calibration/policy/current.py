@@ -61,25 +61,27 @@ def policy_in_force(project: Project) -> Policy:
 def _load_policy(id: int, created_at: datetime) -> Policy:
     """A Policy never changes. Its id alone may come again, after a rollback or a restore."""
     policies = Policy.objects.select_related("fit")
-    policy: Policy = policies.defer("verdict_ids", "fit__data", "fit__candidates").get(pk=id)
+    policy: Policy = policies.defer("verdict_ids", "run", "fit__data", "fit__candidates").get(pk=id)
     return policy
 
 
-def summarise_policy(policy: Policy, fingerprint: str) -> PolicySummary:
+def summarise_policy(policy: Policy, fingerprint: str, at: datetime | None = None) -> PolicySummary:
     return PolicySummary(
         version=policy.version,
         abstain_threshold=policy.abstain_threshold,
         flag_threshold=policy.flag_threshold,
         compares=policy.compares,
-        guarantee=policy.guarantee_for(fingerprint),
+        guarantee=policy.guarantee_for(fingerprint, at),
     )
 
 
-def describe_policy(project: Project, policy: Policy, fingerprint: str) -> PolicyDetail:
+def describe_policy(
+    project: Project, policy: Policy, fingerprint: str, at: datetime | None = None
+) -> PolicyDetail:
     fit = policy.fit
     copied = {name: getattr(fit, name) for name in FitDetail.model_fields if name != "pinned"}
     return PolicyDetail(
-        **dict(summarise_policy(policy, fingerprint)),
+        **dict(summarise_policy(policy, fingerprint, at)),
         created_at=policy.created_at,
         objective=policy.objective,
         band_cutoff=policy.band_cutoff,

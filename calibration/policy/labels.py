@@ -1,17 +1,17 @@
 """Which verdicts may train a Fit, and which may certify it or estimate an error rate."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Min, QuerySet
+from django.db.models import Min, Q, QuerySet
 
-from calibration.models import Fold, Judgement, Project, Review
+from calibration.models import Judgement, Origin, Project, Review
 from calibration.models.guarantee import LabelSource
+from calibration.stats.looks import WINDOW
 
 TRAIN_SHARE = 0.25
 AUDIT_TAKES_OVER = 300
-CERTIFYING_WINDOW = 5_000
+CERTIFYING_WINDOW = WINDOW
 TRAINING_WINDOW = 20_000
 
 
@@ -24,6 +24,8 @@ class Label(NamedTuple):
     evidence: dict[str, float]
     vetoed: bool
     fold: str
+    place: int | None = None  # The number of its audit draw, or of its file.
+    question: int | None = None  # Its mark, if a file gave it.
 
 
 @dataclass(frozen=True)
@@ -46,48 +48,52 @@ def audit_reviews(project: Project) -> QuerySet[Review]:
     return counted.filter(verdict__isnull=False).order_by("-draw")
 
 
+def file_reviews(project: Project) -> QuerySet[Review]:
+    """The rows of files that were said to be fair samples, newest first."""
+    return Review.objects.filter(project=project, fair=True).order_by("-file", "-decision_id")
+
+
 def fair_sample(
-    project: Project,
-    *,
-    fingerprint: str | None = None,
-    since: datetime | None = None,
-    imports: bool = True,
+    project: Project, *, fingerprint: str | None = None, imports: bool = True
 ) -> FairSample:
-    """The audit labels, or the imported ones while audit labels are few. Never both."""
-    audit = audit_reviews(project)
-    imported = Review.objects.filter(project=project, fair=True).order_by("-decision_id")
-    conditions = {"decision__fingerprint": fingerprint, "decision__created_at__gt": since}
-    conditions = {name: value for name, value in conditions.items() if value is not None}
-    audit, imported = audit.filter(**conditions), imported.filter(**conditions)
+    """What figures are estimated from: the audit labels, or the files' while those are few."""
+    audit, imported = audit_reviews(project), file_reviews(project)
+    if fingerprint is not None:
+        audit = audit.filter(decision__fingerprint=fingerprint)
+        imported = imported.filter(decision__fingerprint=fingerprint)
     if imports and audit[:AUDIT_TAKES_OVER].count() < AUDIT_TAKES_OVER and imported.exists():
-        return FairSample("import", imported)
+        return FairSample("import", thinned(imported, CERTIFYING_WINDOW))
     return FairSample("audit", audit)
-
-
-def certifying_sample(project: Project, fingerprint: str) -> FairSample:
-    """The fair sample, less what a pin or a revocation rules out."""
-    cuts = [moment for moment in (project.pinned_at, project.revoked_at) if moment]
-    return fair_sample(
-        project,
-        fingerprint=fingerprint,
-        since=max(cuts, default=None),
-        imports=project.revoked_at is None,  # A log imported later may still be an old log.
-    )
 
 
 def training_reviews(project: Project, fingerprint: str) -> QuerySet[Review]:
     """Every judged decision of this pipeline, fair or not, newest first."""
-    return Review.objects.filter(
+    judged = Review.objects.filter(
         project=project,
         verdict__isnull=False,
         decision__fingerprint=fingerprint,
         decision__has_draft=True,
-    ).order_by("-decision_id")
+    )
+    return judged.exclude(outdated(project)).order_by("-decision_id")
 
 
-def load_labels(reviews: QuerySet[Review], limit: int, *, fold: Fold | None = None) -> list[Label]:
-    if fold:
-        reviews = reviews.filter(decision__fold=fold)
+def thinned(reviews: QuerySet[Review], limit: int) -> QuerySet[Review]:
+    """Where the first `limit` reviews would end within a file, keep a random part of that file.
+
+    Its last rows would not do, as it may be sorted by its labels. The part is always the same.
+    """
+    beyond = reviews.values_list("file", "decision_id")[limit : limit + 1]
+    file, first_out = next(iter(beyond), (None, None))
+    if file is None:
+        return reviews
+    rows = reviews.filter(file=file)
+    room = rows.filter(decision_id__gt=first_out).count()
+    cut = rows.order_by("decision__lot").values_list("decision__lot", flat=True)[room]
+    return reviews.filter(Q(file=None) | ~Q(file=file) | Q(decision__lot__lt=cut))
+
+
+def load_labels(reviews: QuerySet[Review], limit: int, *more: str) -> list[Label]:
+    """`more` names the columns that hold each label's place, and its question's mark."""
     rows = reviews.values_list(
         "verdict_id",
         "verdict__judge",
@@ -95,8 +101,15 @@ def load_labels(reviews: QuerySet[Review], limit: int, *, fold: Fold | None = No
         "decision__evidence",
         "decision__vetoes",
         "decision__fold",
+        *more,
     )[:limit]
-    return [
-        Label(verdict_id, judge, value == Judgement.CORRECT, evidence, bool(vetoes), row_fold)
-        for verdict_id, judge, value, evidence, vetoes, row_fold in rows
-    ]
+    right = Judgement.CORRECT.value
+    return [Label(row[0], row[1], row[2] == right, row[3], bool(row[4]), *row[5:]) for row in rows]
+
+
+def outdated(project: Project) -> Q:
+    """Picks the grades that reference questions got before the documents last changed."""
+    if project.documents_changed_at is None:
+        return Q(pk__in=[])
+    made = project.documents_changed_at
+    return Q(decision__origin=Origin.EVALUATION, decision__created_at__lt=made)

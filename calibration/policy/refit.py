@@ -5,20 +5,20 @@ from collections import Counter
 from datetime import date
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
-from calibration.models import Change, Fit, Fold, Policy, Project
+from calibration.models import Change, Fit, Fold, Policy, Project, Verdict
 from calibration.models.records import append
-from calibration.policy.certification import draft_policy, only_stated
+from calibration.models.runs import Run, Terms
+from calibration.policy.alerts import alert_on_policy
+from calibration.policy.certification import draft_policy
 from calibration.policy.current import policies_of, policy_in_force
-from calibration.policy.labels import (
-    CERTIFYING_WINDOW,
-    TRAINING_WINDOW,
-    certifying_sample,
-    load_labels,
-    training_reviews,
-)
+from calibration.policy.labels import TRAINING_WINDOW, Label, load_labels, thinned, training_reviews
 from calibration.policy.pipeline import Pipeline
+from calibration.policy.samples import FairLabels
+from calibration.policy.scales import only_stated
+from calibration.policy.watch import watch_guarantee
 from calibration.stats.selection import MIN_LABELS, choose_calibrator
 from sprout_core.errors import InputError
 
@@ -41,18 +41,34 @@ def refit(
         # Fitting takes seconds, so it holds no lock, and starts over if the Policy moved meanwhile.
         last = policies_of(project).first()
         project.refresh_from_db()
+        documents = project.documents_changed_at
+        verdicts = Verdict.objects.filter(project=project)
+        last_verdict = verdicts.aggregate(last=Max("id"))["last"] or 0
         policy, fit = propose(project, pipeline)
         policy.actor, policy.cause, policy.night = actor, cause, night
         with transaction.atomic():
             project.lock()
-            if policies_of(project).first() == last:
-                return _publish(policy, fit, last)
+            if policies_of(project).first() == last and project.documents_changed_at == documents:
+                _publish(policy, fit, last)
+                if last:
+                    alert_on_policy(project, pipeline, policy, last)
+                if verdicts.filter(
+                    id__gt=last_verdict
+                ).exists():  # The draft may not have seen them.
+                    watch_guarantee(project)
+                    return policies_of(project)[0]
+                return policy
 
 
-def propose(project: Project, pipeline: Pipeline) -> tuple[Policy, Fit]:
-    """The Policy and Fit that a re-fit would give. It stores nothing, so previews use it too."""
+def propose(
+    project: Project, pipeline: Pipeline, *, first_terms: Terms | None = None
+) -> tuple[Policy, Fit]:
+    """The Policy that a re-fit would give, and today's Fit, which the Policy need not use.
+
+    It stores nothing, so previews use it too.
+    """
     fit = project.pinned_fit or _fit(project, pipeline)
-    return draft_policy(project, pipeline, fit), fit
+    return draft_policy(project, pipeline, fit, first_terms=first_terms), fit
 
 
 @transaction.atomic
@@ -88,16 +104,28 @@ def roll_back(project: Project, pipeline: Pipeline, *, actor: str, reason: str =
     return pin_fit(project, pipeline, number - 1, actor=actor, reason=reason)
 
 
+def _training_labels(project: Project, fingerprint: str) -> tuple[list[Label], bool]:
+    """The labels, and whether they are of every fold.
+
+    A lone stated confidence is certified on its raw value, which no Fit can bend.
+    """
+    reviews = training_reviews(project, fingerprint)
+    if only_stated(load_labels(reviews, 1)):
+        labels = load_labels(thinned(reviews, TRAINING_WINDOW), TRAINING_WINDOW)
+        # Beyond the window there may be fair labels with more signals, which this Fit would score.
+        if only_stated(labels) and (
+            len(labels) < TRAINING_WINDOW
+            or all(
+                only_stated(s.labels) for s in FairLabels(project, fingerprint).series if s.labels
+            )
+        ):
+            return labels, True
+    reviews = reviews.filter(decision__fold=Fold.TRAIN)
+    return load_labels(thinned(reviews, TRAINING_WINDOW), TRAINING_WINDOW), False
+
+
 def _fit(project: Project, pipeline: Pipeline) -> Fit:
-    reviews = training_reviews(project, pipeline.fingerprint)
-    labels = load_labels(reviews, TRAINING_WINDOW)
-    fair = certifying_sample(project, pipeline.fingerprint).reviews
-    # A lone stated confidence is certified on its raw value, which no Fit can bend.
-    every_fold = only_stated(labels) and (
-        len(labels) < TRAINING_WINDOW or only_stated(load_labels(fair, CERTIFYING_WINDOW))
-    )
-    if not every_fold:
-        labels = load_labels(reviews, TRAINING_WINDOW, fold=Fold.TRAIN)
+    labels, every_fold = _training_labels(project, pipeline.fingerprint)
     selection = choose_calibrator(
         [label.evidence for label in labels],
         [label.correct for label in labels],
@@ -107,6 +135,7 @@ def _fit(project: Project, pipeline: Pipeline) -> Fit:
     learned = len(labels) >= MIN_LABELS
     return Fit(
         project=project,
+        number=Fit.objects.filter(project=project).count() + 1,
         parameters=selection.calibrator.model_dump(mode="json"),
         fingerprint=pipeline.fingerprint if learned else pipeline.default_fingerprint,
         labels=len(labels),
@@ -123,13 +152,14 @@ def _fit(project: Project, pipeline: Pipeline) -> Fit:
     )
 
 
-def _publish(policy: Policy, fit: Fit, last: Policy | None) -> Policy:
-    if fit.pk is None:
-        fit.number = Fit.objects.filter(project=policy.project).count() + 1
+def _publish(policy: Policy, fit: Fit, last: Policy | None) -> None:
+    looks = [series.latest for series in Run.model_validate(policy.run).series if series.latest]
+    looked_with = any(fit.number in look.fits.values() for look in looks)
+    if fit.pk is None and (policy.fit is fit or looked_with):
         append([fit])
     was_revoked = last is not None and last.certificate["status"] == "revoked"
     if was_revoked and policy.certificate["status"] != "certified":
         reason = "Audits showed too many wrong answers, and later reviews do not yet certify again."
         policy.certificate |= {"status": "revoked", "reason": reason}
-    policy.fit, policy.version = fit, last.version + 1 if last else 1
-    return append([policy])[0]
+    policy.version = last.version + 1 if last else 1
+    append([policy])

@@ -111,9 +111,13 @@ def _next_step(standing: Standing, *, has_decisions: bool, new_verdicts: bool) -
     if guarantee.status == "revoked":
         advice = "Review new decisions: only those can earn the guarantee back."
         return Step(advice, "Review", "review")
+    if standing.policy.cause in ("documents", "withdrawal"):
+        return Step("Re-fit it on the verdicts as they are now.", "Open the policies", "policies")
     if new_verdicts:
         advice = "New verdicts count from the next re-fit: tonight's, or one that you start now."
         return Step(advice, "Open the policies", "policies")
+    if guarantee.lapses_at:
+        return Step("Review recent decisions, to renew the certificate.", "Review", "review")
     if guarantee.labels_needed:
         roughly = "about" if guarantee.answered else "at least"
         since = " that were decided since the pin, or unpin the Fit" if pinned else ""

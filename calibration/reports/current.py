@@ -6,10 +6,10 @@ import numpy as np
 from django.db.models import Exists, OuterRef
 
 from calibration.models import Action, Fold, Policy, Project, Verdict
-from calibration.policy.certification import Scale
 from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.policy.pipeline import Pipeline, rule_score
 from calibration.policy.rules import apply_policy
+from calibration.policy.scales import Scale
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
 from calibration.reports.schema import Current, ThresholdPoint
 from calibration.settings import LoopSettings

@@ -1,23 +1,22 @@
 """What a change would do to recent traffic and to the guarantee, worked out before it is made."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from calibration.models import Action, Decision, Origin, Policy, Project
+from calibration.models import Action, Policy, Project
 from calibration.models.guarantee import Guarantee, percent
+from calibration.policy.alerts import recent_drafts
 from calibration.policy.current import policies_of
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.refit import propose
-from calibration.policy.rules import apply_policy
+from calibration.policy.rules import Draft, actions_under
+from calibration.policy.runs import terms_of
 from calibration.reports.current import current
 from calibration.reports.outcomes import rate
 from calibration.reports.schema import Current, Rate
-from calibration.stats.calibrators import Evidence
 from sprout_core.text.wording import share
 
 RECENT = 2_000
-Draft = tuple[Evidence, list[str]]  # With its vetoes.
 
 
 @dataclass(frozen=True)
@@ -62,32 +61,22 @@ def preview(project: Project, pipeline: Pipeline, changed: Project, then: Pipeli
     It only reads, and fits as a re-fit does, so call it outside any transaction.
     """
     in_force = policies_of(project)[0]
-    proposed, fit = propose(changed, then)
-    proposed.fit = fit
+    # A preview is on no record, so it must not offer a first look at labels on other terms.
+    proposed, _ = propose(changed, then, first_terms=terms_of(project.loop, pipeline))
     # Another pipeline's evidence says nothing of what this one would find.
-    drafted = Decision.objects.filter(project=project, has_draft=True, fingerprint=then.fingerprint)
-    newest = drafted.order_by("-id").values_list("evidence", "vetoes")
-    live = list(newest.filter(origin=Origin.LIVE)[:RECENT])
-    drafts = live or list(newest[:RECENT])
+    drafts, live = recent_drafts(project, then.fingerprint, RECENT)
     if pipeline.fingerprint != then.fingerprint:
         drafts = []
     return Preview(
         now=_side(project, pipeline, in_force, drafts),
         after=_side(changed, then, proposed, drafts),
         drafts=len(drafts),
-        live=bool(live),
+        live=live,
     )
 
 
 def _side(project: Project, pipeline: Pipeline, policy: Policy, drafts: list[Draft]) -> Side:
     guarantee = policy.guarantee_for(pipeline.fingerprint)
-    settings = project.loop.model_copy(update={"paused": False})  # As it will be once resumed.
-    confidences = policy.fit.calibrator.predict([found for found, _ in drafts]) if drafts else []
-    counts = Counter(
-        apply_policy(
-            policy, settings, guarantee.status, confidence=value, evidence=evidence, vetoes=vetoes
-        ).action
-        for value, (evidence, vetoes) in zip(confidences, drafts, strict=True)
-    )
+    counts = actions_under(policy, project.loop, guarantee.status, drafts)
     actions = {str(action): rate(counts[action], len(drafts)) for action in Action}
     return Side(project, policy, guarantee, actions, current(project, pipeline, policy, 1))

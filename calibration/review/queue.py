@@ -8,12 +8,12 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from calibration.models import Decision, Origin, Project, Review, Source, Verdict
+from calibration.policy.advice import AUDIT_SHARE_UNTIL_CERTIFIED
 from calibration.policy.current import policy_in_force
 from calibration.policy.labels import audit_reviews
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.watch import watch_guarantee
 
-AUDIT_SHARE_UNTIL_CERTIFIED = 0.8
 AUDIT_SHARE = 0.5
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
 from calibration.alerts.lifecycle import alert_overturned
@@ -25,6 +25,7 @@ from calibration.policy.watch import watch_guarantee
 from sprout_core.errors import InputError
 
 PEOPLE = (Source.REVIEWER, Source.AUDITOR)
+FILES = (Source.IMPORT, Source.REFERENCE)
 
 
 class VerdictRequest(BaseModel):
@@ -97,7 +98,7 @@ def record_verdict(
             review.wants_second = False
         review.holder, review.lease_ends = "", None
     review.save()
-    if review.draw is not None and source != Source.FEEDBACK:
+    if source != Source.FEEDBACK and _may_be_bad_news(review):
         watch_guarantee(project)
     return verdict
 
@@ -118,6 +119,12 @@ def overturned_by(verdicts: Iterable[Verdict]) -> dict[Verdict, Verdict]:
     }
 
 
+def next_file(project: Project) -> int:
+    """The number for the labels of one more file. The caller holds the project's lock."""
+    labelled = Review.objects.filter(project=project, file__isnull=False)
+    return int(labelled.aggregate(last=Max("file"))["last"] or 0) + 1
+
+
 def record_labels(
     project: Project,
     labels: Sequence[tuple[Decision, bool, str]],
@@ -125,44 +132,65 @@ def record_labels(
     source: Source,
     judge: str,
     fair: bool,
+    file: int | None = None,
 ) -> int:
-    """Add (decision, correct, true class) labels from a file; return how many were new.
+    """Add (decision, correct, true class) labels from a file, and return how many were new.
 
-    A decision that a file has labelled before is left alone, unless it is only now called fair.
-    The caller holds the project's lock.
+    A label that differs from a file's earlier one supersedes it, and keeps its place in the sample.
+    The same label again adds nothing, unless it is only now called fair. The caller holds the
+    project's lock. To add a file in parts, it gives the `file`'s number with each, and then calls
+    `watch_guarantee`.
     """
+    whole, file = file is None, file or next_file(project)
     reviews = Review.objects.in_bulk([decision.id for decision, _, _ in labels])
-    verdicts = append(
-        [
-            Verdict(
-                project=project,
-                decision=decision,
-                value=Judgement.CORRECT if correct else Judgement.INCORRECT,
-                label=label,
-                source=source,
-                judge=judge[:200],
-                fair=fair,
-            )
-            for decision, correct, label in labels
-            if decision.has_draft and _adds_something(reviews.get(decision.id), fair=fair)
-        ]
-    )
+    given = Verdict.objects.filter(decision__in=list(reviews), source__in=FILES).order_by("id")
+    earlier = {verdict.decision_id: verdict for verdict in given}
+    verdicts = []
+    for decision, correct, label in labels:
+        last, review = earlier.get(decision.id), reviews.get(decision.id)
+        verdict = Verdict(
+            project=project,
+            decision=decision,
+            value=Judgement.CORRECT if correct else Judgement.INCORRECT,
+            label=label,
+            source=source,
+            judge=judge[:200],
+            fair=fair or bool(review and review.fair),
+            supersedes=last,
+        )
+        if decision.has_draft and _adds_to(last, verdict):
+            verdicts.append(verdict)
     fresh = []
-    for verdict in verdicts:
+    for verdict in append(verdicts):
         if review := reviews.get(verdict.decision_id):
-            review.fair = fair
+            if review.file is None or verdict.fair != review.fair:
+                review.fair, review.file = verdict.fair, file
             _settle(review, list(verdict.decision.verdicts.order_by("id")))
             review.save()
         else:
-            review = Review(decision_id=verdict.decision_id, project=project, fair=fair)
+            review = Review(decision_id=verdict.decision_id, project=project, fair=fair, file=file)
             _settle(review, [verdict])
             fresh.append(review)
     Review.objects.bulk_create(fresh)
+    if whole:
+        watch_guarantee(project)
     return len(verdicts)
 
 
-def _adds_something(review: Review | None, *, fair: bool) -> bool:
-    return review is None or not review.value or (fair and not review.fair)
+def _adds_to(last: Verdict | None, verdict: Verdict) -> bool:
+    if last is None or (verdict.value, verdict.fair) != (last.value, last.fair):
+        return True
+    return verdict.label not in ("", last.label)
+
+
+def _may_be_bad_news(review: Review) -> bool:
+    """An audit verdict also lets the later draws count, which waited for it."""
+    if review.value != Judgement.CORRECT:
+        return review.fair or review.draw is not None
+    if review.draw is None:
+        return False
+    later = Review.objects.filter(project=review.project_id, draw__gt=review.draw)
+    return later.exclude(value__in=["", Judgement.CORRECT]).exists()
 
 
 def _settle(review: Review, verdicts: list[Verdict]) -> None:

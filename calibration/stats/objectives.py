@@ -62,7 +62,7 @@ def choose_threshold(
             floor=floor,
             usable=usable,
         )
-    threshold = _from_training(objective, training)
+    threshold = threshold_from_training(objective, training)
     if threshold is None:
         return Certificate(
             certified=False,
@@ -80,7 +80,7 @@ def choose_threshold(
     )
 
 
-def _from_training(objective: Objective, rows: ScoredRows) -> float | None:
+def threshold_from_training(objective: Objective, rows: ScoredRows) -> float | None:
     if objective.name == "coverage":
         return threshold_for_coverage(
             rows.scores, objective.target_coverage, eligible=rows.eligible

@@ -10,11 +10,12 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from assistant.api.otlp.inbox import close
+from assistant.decisions.marks import draft_mark
 from assistant.decisions.words import index_again, purge_index
-from assistant.evaluation.references import reference_key
+from assistant.evaluation.kept import reference_key
 from assistant.kinds.requests import Name
 from assistant.models import Query, ReceivedSpan, ReceivedTrace, ReferenceQuestion, Retrieval
-from calibration.models import Project, Review
+from calibration.models import Mark, Project, Review
 from calibration.review.erasure import erase_decisions, refuse_under_hold
 from confessions.outcomes import outcome_of
 from sprout_core.batches import batched
@@ -115,6 +116,7 @@ def _erase(
         )
         with transaction.atomic():
             _keep_outcomes(project, ids)
+            _keep_vetoes(project, ids)
             erase_decisions(project, ids, kept_empty=Query, actor=actor, cause=cause)
             index_again(ids)
             Retrieval.objects.filter(query__in=ids).delete()  # They show what was asked about.
@@ -135,3 +137,15 @@ def _keep_outcomes(project: Project, ids: list[UUID]) -> None:
         outcome = outcome_of(review.decision, review.value, project)
         review.outcome = outcome and outcome.model_dump(mode="json")
     Review.objects.bulk_update(judged, ["outcome"])
+
+
+def _keep_vetoes(project: Project, ids: list[UUID]) -> None:
+    """A certificate counts on the veto of drafts that were judged wrong, so they stay known."""
+    judged = Query.objects.filter(pk__in=ids, decision__review__verdict__isnull=False)
+    marks = [
+        Mark(decision_id=id, draft=draft_mark(project.pk, digest))
+        for id, digest in judged.exclude(digest="").values_list("pk", "digest")
+    ]
+    Mark.objects.bulk_create(
+        marks, update_conflicts=True, update_fields=["draft"], unique_fields=["decision"]
+    )

@@ -105,6 +105,7 @@ def _read_question(project: Project, path: Path, row: QuestionRow) -> Reading:
 def _load_log(file: DataFile, path: Path, rows: Iterable[Item]) -> str:
     result = import_log(file.project, rows, name=file.name, fair=file.fair)
     known = f" {result.skipped:,} were imported before." if result.skipped else ""
+    known += f" {counted(result.corrected, 'label')} changed." if result.corrected else ""
     return (
         f"Imported {result.imported:,} of {counted(result.rows, 'row')}, with "
         f"{counted(result.verdicts, 'new verdict')}.{known}"

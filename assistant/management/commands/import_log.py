@@ -6,7 +6,6 @@ from tqdm import tqdm
 
 from assistant.decisions.imports import import_log
 from calibration.command import SproutCommand, find_project
-from calibration.policy.labels import CERTIFYING_WINDOW
 from sprout_core.tables import read_items
 
 
@@ -33,15 +32,12 @@ class Command(SproutCommand):
         ]
         if result.skipped:
             lines.append(
-                f"{result.skipped:,} were imported before (the same id, or the same file)."
+                f"{result.skipped:,} were imported before (the same id, or the same rows)."
             )
+        if result.corrected:
+            lines.append(f"{result.corrected:,} of the verdicts correct an earlier one.")
         if result.verdicts:
             lines.append(
                 f"`sprout refit {project}` learns from them now, or else tonight's re-fit."
-            )
-        if options["learn"] and result.verdicts > CERTIFYING_WINDOW:
-            self.tell(
-                f"Only the file's last {CERTIFYING_WINDOW:,} labels will certify, as the newest. "
-                "A certificate is worthless if the file was sorted by anything but time."
             )
         self.emit(result, lines)

@@ -164,7 +164,7 @@ def _policy(report: ReportDetail) -> dict[str, Any]:
         "estimated_macro_f1": None,
         "estimate_note": tables.ESTIMATE_NOTE,
         "certified_bound": guarantee.max_error if guarantee.status == "certified" else None,
-        "guarantee": guarantee.model_dump(),
+        "guarantee": guarantee.model_dump(mode="json"),
         "policy_version": policy.version,
     }
 

@@ -12,6 +12,8 @@ _CAUSES = {
     "pin": "A Fit was pinned",
     "unpin": "The Fit was unpinned",
     "revocation": "Audits revoked the guarantee",
+    "withdrawal": "New verdicts ended the certificate",
+    "documents": "The documents changed",
 }
 
 
@@ -20,7 +22,7 @@ def policy_event(policy: Policy, before: Policy | None) -> dict[str, Any]:
     return {
         "record": policy,
         "title": "Nightly re-fit" if policy.night else _cause(policy.cause),
-        "guarantee": policy.guarantee_for(policy.fit.fingerprint),
+        "guarantee": policy.guarantee,
         "judges": sorted(policy.judges.items()),
         "differences": changed,
         "unchanged": before and all(difference.name == "Fit" for difference in changed),

@@ -15,7 +15,7 @@ from django_filters import BooleanFilter, CharFilter, DateFilter, NumberFilter
 from assistant.decisions.filters import DecisionFilter, MomentFilter
 from assistant.models import Query
 from calibration.models import Project, Report, Review, Verdict
-from calibration.policy.labels import audit_reviews
+from calibration.policy.labels import audit_reviews, thinned
 from sprout_core.errors import InputError
 from sprout_site.admin.forms import refusals_shown_on
 from sprout_site.admin.visits import ProjectVisit
@@ -134,7 +134,12 @@ def _labelled_in(project: Project, report_id: Any) -> QuerySet[Review, Any]:
     made, source, labels = stored
     in_time = Verdict.objects.filter(decision=OuterRef("pk"), created_at__lte=made)
     if source == "import":
-        reviews = Review.objects.filter(project=project, fair=True).order_by("-decision_id")
+        reviews = thinned(
+            Review.objects.filter(
+                project=project, fair=True, decision__created_at__lte=made
+            ).order_by("-file", "-decision_id"),
+            labels,
+        )
         in_time = in_time.filter(fair=True)
     else:
         reviews = audit_reviews(project)

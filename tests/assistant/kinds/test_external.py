@@ -106,7 +106,7 @@ def test_equal_rows_all_count_and_a_second_import_adds_nothing(external, run, wr
     log = write("log.csv", "confidence,correct\n" + "0.9,1\n" * 3)
     assert run("import_log", "bot", log, "--learn")[0]["imported"] == 3
     again = run("import_log", "bot", log, "--learn")[0]
-    assert again == {"rows": 3, "imported": 0, "skipped": 3, "verdicts": 0}
+    assert again == {"rows": 3, "imported": 0, "skipped": 3, "verdicts": 0, "corrected": 0}
 
 
 def test_rows_with_ids_are_known_across_files(external, run, write):

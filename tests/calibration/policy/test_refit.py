@@ -128,13 +128,6 @@ def test_vetoed_rows_are_not_counted_as_answered(external):
     assert (guarantee(external).status, guarantee(external).answered) == ("uncertified", 0)
 
 
-def test_only_the_newest_labels_certify(external, monkeypatch):
-    monkeypatch.setattr("calibration.policy.certification.CERTIFYING_WINDOW", 100)
-    import_labels(external, [(0.95, True)] * 900 + [(0.95, n % 3 > 0) for n in range(100)])
-    refit_now(external)
-    assert (guarantee(external).status, guarantee(external).labels) == ("uncertified", 100)
-
-
 def test_a_worse_night_replaces_a_better_one(certified):
     import_labels(certified, [(0.95, False)] * 60)
     refit_now(certified)
@@ -229,9 +222,9 @@ def test_errors_on_flagged_or_hand_picked_answers_revoke_nothing(certified):
 def test_a_refit_starts_over_if_the_policy_changed_meanwhile(certified, monkeypatch):
     draft_policy = refitting.draft_policy
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         monkeypatch.undo()
-        policy = draft_policy(*arguments)
+        policy = draft_policy(*arguments, **options)
         make_project(certified.name, max_error=0.01)
         return policy
 

@@ -81,7 +81,7 @@ def test_a_revocation_alerts_at_once_and_lasts_through_reports(external):
     refit_now(external)
     gate(external, *[0.9] * 15)
     review_all(external, lambda decision: "incorrect")
-    alert = external.alerts.get()
+    alert = external.alerts.get(cleared_at=None)
     assert (alert.kind, alert.deliveries.get().status) == ("revoked", "pending")
     assert lasting(external)["revoked"] == alert.message
 

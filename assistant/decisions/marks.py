@@ -1,0 +1,41 @@
+"""Keyed digests by which rows and drafts are known again. Stored marks depend on each detail."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.crypto import salted_hmac
+
+from assistant.kinds.submissions import folded
+from calibration.policy.pipeline import STATED_CONFIDENCE
+
+
+def question_mark(project_id: int, question: str, context: object) -> int | None:
+    """`context` is the conversation or the sources: "Summarise this" differs with each."""
+    return _mark(project_id, folded(question), context or None) if question.strip() else None
+
+
+def row_mark(project_id: int, question: str, draft: str | None, evidence: Mapping[str, Any]) -> int:
+    stated = round(evidence.get(STATED_CONFIDENCE, -1), 6)  # A spreadsheet drops the last digits.
+    return _mark(project_id, folded(question), folded(draft or ""), float(stated))
+
+
+def draft_mark(project_id: int, digest: str) -> int:
+    return _mark(project_id, digest)
+
+
+def marks_of(query: Any, decision: Any) -> dict[str, Any]:
+    """The fields of the Mark for a row of a file."""
+    sources = query.details.get("sources") if decision.origin == "import" else None
+    context = sources or [turn["content"] for turn in query.history]
+    return {
+        "decision_id": decision.pk,
+        "question": question_mark(decision.project_id, query.question, context),
+        "row": row_mark(decision.project_id, query.question, query.draft, decision.evidence),
+        "has_id": bool(query.external_id),
+    }
+
+
+def _mark(*parts: object) -> int:
+    digest = salted_hmac("sprout.marks", json.dumps(parts), algorithm="sha256").digest()
+    return int.from_bytes(digest[:8], signed=True)

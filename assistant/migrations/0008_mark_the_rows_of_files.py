@@ -1,0 +1,54 @@
+from django.db import migrations
+from django.db.models import Exists, Max, Min, OuterRef
+from django.utils import timezone
+
+from assistant.decisions.marks import marks_of
+from sprout_core.batches import batched
+
+
+def mark_rows(apps, schema_editor):
+    mark, query = apps.get_model("calibration", "Mark"), apps.get_model("assistant", "Query")
+    rows = query.objects.exclude(decision__origin="live").exclude(salt="")
+    for ids in batched(list(rows.values_list("pk", flat=True))):
+        queries = query.objects.filter(pk__in=ids).select_related("decision")
+        marks = [mark(**marks_of(each, each.decision)) for each in queries]
+        mark.objects.bulk_create(marks, ignore_conflicts=True)
+
+
+def number_files(apps, schema_editor):
+    """Only a file's name is on record, so files that had the same name become one."""
+    verdict, review = (apps.get_model("calibration", name) for name in ("Verdict", "Review"))
+    from_files = verdict.objects.filter(source__in=["import", "reference"])
+    files = from_files.values("project", "judge", "fair").annotate(first=Min("id"))
+    for number, file in enumerate(list(files.order_by("first")), 1):
+        own = from_files.filter(decision=OuterRef("pk"), judge=file["judge"], fair=file["fair"])
+        unnumbered = review.objects.filter(project=file["project"], fair=file["fair"], file=None)
+        unnumbered.filter(Exists(own)).update(file=number)
+
+
+def date_documents(apps, schema_editor):
+    """No removal has a date, but a grade is outdated if it read a version that is gone."""
+    retrievals = apps.get_model("assistant", "Retrieval").objects
+    for project in apps.get_model("calibration", "Project").objects.filter(kind="documents"):
+        changed = project.documents.filter(status="ready").aggregate(at=Max("created_at"))["at"]
+        if (
+            changed
+            and retrievals.filter(
+                query__decision__project=project,
+                query__decision__key__isnull=False,
+                query__decision__created_at__gt=changed,
+                passage__document__status="retired",
+            ).exists()
+        ):
+            changed = timezone.now()
+        project.documents_changed_at = changed
+        project.save(update_fields=["documents_changed_at"])
+
+
+class Migration(migrations.Migration):
+    dependencies = [("assistant", "0007_originals"), ("calibration", "0004_runs_and_marks")]
+
+    operations = [
+        migrations.RunPython(step, migrations.RunPython.noop)
+        for step in (mark_rows, number_files, date_documents)
+    ]

@@ -1,0 +1,83 @@
+"""The alerts that a new Policy calls for."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+
+from calibration.alerts.lifecycle import clear_alerts, lasting_alerts, raise_alert, set_alerts
+from calibration.models import Action, AlertKind, Decision, Origin, Policy, Project
+from calibration.policy.pipeline import Pipeline
+from calibration.policy.rules import Draft, actions_under
+from sprout_core.text.wording import share
+
+WARNING_DAYS = 14
+RECENT = 300
+ENOUGH_DRAFTS = 20
+
+
+def alert_on_policy(project: Project, pipeline: Pipeline, policy: Policy, last: Policy) -> None:
+    guarantee = policy.guarantee
+    # Whoever changes a setting or a pin is shown the result, but not that the rules have changed.
+    expected = policy.cause != "refit" and last.run is not None
+    if guarantee.status == "certified":
+        clear_alerts(project, AlertKind.ENDED)
+    elif (last.guarantee.status == "certified" or last.cause == "documents") and not expected:
+        alert_ended(project, policy, older_rules=last.run is None)
+    _alert_lapsing(project, policy)
+    _alert_withheld(project, pipeline, policy, last)
+
+
+def alert_ended(project: Project, policy: Policy, *, older_rules: bool = False) -> None:
+    why = "It was issued for one look at the labels, and must now hold over all re-fits. "
+    message = (
+        f"The certificate ended with {policy}. {why * older_rules}{policy.guarantee.sentence()}"
+    )
+    raise_alert(project, AlertKind.ENDED, message)
+
+
+def recent_drafts(
+    project: Project, fingerprint: str, limit: int, *, fewest: int = 1
+) -> tuple[list[Draft], bool]:
+    """The newest, and whether they are live. If too few are, those of files stand in."""
+    drafted = Decision.objects.filter(project=project, has_draft=True, fingerprint=fingerprint)
+    newest = drafted.order_by("-id").values_list("evidence", "vetoes")
+    live = list(newest.filter(origin=Origin.LIVE)[:limit])
+    return (live, True) if len(live) >= fewest else (list(newest[:limit]), False)
+
+
+def _alert_lapsing(project: Project, policy: Policy) -> None:
+    guarantee, messages = policy.guarantee, {}
+    ahead = timedelta(min(WARNING_DAYS, project.loop.certificate_days / 3))
+    lapses = guarantee.lapses_at
+    if guarantee.status == "certified" and lapses and lapses - ahead <= timezone.now():
+        messages[""] = (
+            f"The certificate lapses on {lapses:%Y-%m-%d}, when its newest fair label will be "
+            f"{project.loop.certificate_days} days old. Review recent decisions before then."
+        )
+    set_alerts(project, AlertKind.LAPSING, messages)
+
+
+def _alert_withheld(project: Project, pipeline: Pipeline, policy: Policy, last: Policy) -> None:
+    """An alert is `about` the Policy that gave out more, and lasts until the share is back."""
+    drafts, _ = recent_drafts(project, pipeline.fingerprint, RECENT, fewest=ENOUGH_DRAFTS)
+    if len(drafts) < ENOUGH_DRAFTS:
+        return
+    versions = (
+        lasting_alerts(project).filter(kind=AlertKind.WITHHELD).values_list("about", flat=True)
+    )
+    alike = Policy.objects.filter(project=project, fit__fingerprint=policy.fit.fingerprint)
+    before = alike.filter(version__in=list(map(int, versions))).first() or last
+    then, now = (_given_out(project, each, drafts) for each in (before, policy))
+    message = (
+        f"{policy} gives out {share(now)} of the last {len(drafts):,} drafts, where {before} gave "
+        f"out {share(then)}. Read the latest verdicts. If they are right, improve the answers or "
+        f"lower abstain_threshold; if not, correct them, or pin Fit {before.fit.number}."
+    )
+    halved = then > 0 and now <= then / 2
+    set_alerts(project, AlertKind.WITHHELD, {str(before.version): message} if halved else {})
+
+
+def _given_out(project: Project, policy: Policy, drafts: Sequence[Draft]) -> float:
+    actions = actions_under(policy, project.loop, policy.guarantee.status, drafts)
+    return 1 - actions[Action.ABSTAIN] / len(drafts)
