@@ -32,6 +32,9 @@ class Terms(BaseModel, frozen=True):
             )
         )
 
+    def match(self, other: Self, *, raw: bool) -> bool:
+        return self.imply(other, raw=raw) and other.imply(self, raw=raw)
+
 
 class Look(BaseModel):
     span: Span

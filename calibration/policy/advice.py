@@ -43,8 +43,8 @@ def advice(
     repeats = set(repeats_in(tested))
     distinct = [label for label in tested if label.verdict_id not in repeats]
     reason = "There are too few fair labels." if tested else "No fair labels yet."
-    current = (each for each in run.series if each.since == fair.since)
-    if not all(each.terms.imply(terms, raw=scale.raw) for each in current):
+    current = (each.terms for each in run.series if each.since == fair.since)
+    if not all(first.match(terms, raw=scale.raw) for first in current):
         reason = (
             "The settings changed after the labels were first tested, so it takes more of them."
         )

@@ -140,7 +140,7 @@ def _test(
         if aim is None:
             return
     ways = [True] if series.terms.imply(terms, raw=scale.raw) else []
-    ways += [] if ways and terms.imply(series.terms, raw=scale.raw) else [False]
+    ways += [] if series.terms.match(terms, raw=scale.raw) else [False]
     for planned in ways:
         basis = Basis(
             series=series.number,
