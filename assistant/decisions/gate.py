@@ -37,12 +37,13 @@ def gating_kind(project: Project) -> ProjectKind:
 
 
 def item_from_row(kind: ProjectKind, row: Item, *, logged: bool = False) -> Request:
-    fields = {**row.fields, "tags": short_tags(row.fields.get("tags", {}))}
+    fields = dict(row.fields)
     fields.pop("references", None)
     for name in ("question", "text"):  # A file's one column of input may go by either name.
         if name in fields and kind.input_field not in fields:
             fields[kind.input_field] = fields.pop(name)
     try:
+        fields["tags"] = short_tags(fields.get("tags", {}))
         return kind.parse(fields, logged=logged)
     except InputError as error:
         raise row.error(error) from None

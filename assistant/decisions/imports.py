@@ -21,6 +21,7 @@ from calibration.review.verdicts import next_file, record_labels
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
 from sprout_core.tables import Item, match_class
+from sprout_core.tables.labels import is_missing
 from sprout_core.tables.source import row_error
 
 
@@ -84,6 +85,8 @@ def _with_label(submission: Submission, row: Item) -> _Row:
     correct, label = row.correct, ""
     if submission.probabilities and row.label is not None:
         label = match_class(row.label, submission.probabilities) or ""
+        if not label and is_missing(row.label):
+            return _Row(submission=submission, correct=correct, label="")
         if not label:
             raise row.error(f"The label {row.label!r} is not one of the model's classes.")
         correct = label == submission.draft

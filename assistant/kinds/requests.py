@@ -22,6 +22,7 @@ from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_core.strings import clean
 
+MAX_TAGS = 100
 MAX_TAG_CHARS = 200
 MAX_TURNS = 1000
 
@@ -56,7 +57,7 @@ class Request(BaseModel):
     )
     tags: Annotated[dict[Name, TagValue], FailFast()] = Field(
         default_factory=dict,
-        max_length=100,
+        max_length=MAX_TAGS,
         description="Slices for reports. Keep personal data out of them.",
     )
     subject: Name = Field("", description="Whose data this is.")
@@ -200,8 +201,14 @@ class LoggedPrediction(Classified):
 
 def short_tags(tags: dict[str, str]) -> dict[str, str]:
     """A file's spare columns, less running text and e-mail addresses: tags cannot be erased."""
-    return {
+    kept = {
         name: value
         for name, value in tags.items()
         if len(value) <= MAX_TAG_CHARS and not re.search(r"\w@[\w-]+\.\w", value)
     }
+    if len(kept) > MAX_TAGS:
+        raise InputError(
+            f"{len(kept):,} spare columns would become tags, and the limit is {MAX_TAGS}. "
+            "Remove the columns that no report needs to be sliced by."
+        )
+    return kept

@@ -36,6 +36,11 @@ class Classification(BaseModel, frozen=True):
             for name in _ranked(others)
         }
 
+    @property
+    def warnings(self) -> list[str]:
+        """Like vetoes, but the row still certifies, since the next Policy has other sets."""
+        return [] if self.prediction_set else ["empty_set"]
+
     def true_label(self, verdict: Judgement | None, label: str | None) -> tuple[Judgement, str]:
         """A verdict and its true class, each filled in from the other where it follows."""
         if not label:

@@ -73,13 +73,14 @@ def decide(
         confidence = 0.0 if candidate.no_draft else next(confidences)
         if not all(map(math.isfinite, (confidence, *candidate.evidence.values()))):
             raise ArithmeticError(f"Not finite: confidence {confidence}, from {candidate.evidence}")
+        classes = classify(candidate.probabilities, class_sets) if candidate.probabilities else None
         ruling = apply_policy(
             policy,
             settings,
             status,
             confidence=confidence,
             evidence=candidate.evidence,
-            vetoes=candidate.vetoes,
+            vetoes=[*candidate.vetoes, *(classes.warnings if classes else ())],
             no_draft=candidate.no_draft,
         )
         decision = Decision(
@@ -104,8 +105,8 @@ def decide(
             words=candidate.words,
             mode=candidate.mode,
         )
-        if candidate.probabilities:
-            decision.classification = classify(candidate.probabilities, class_sets).model_dump()
+        if classes:
+            decision.classification = classes.model_dump()
         decisions.append(decision)
         if origin == Origin.LIVE and (ruling.needs_review or candidate.asks_for_review()):
             reviews.append(Review(decision_id=decision.id, project_id=project.pk, open=True))

@@ -6,6 +6,8 @@ import numpy as np
 from django.db.models import Exists, OuterRef
 
 from calibration.models import Action, Fold, Policy, Project, Verdict
+from calibration.policy.certification import Scale
+from calibration.policy.classes import ClassSets, classify
 from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.policy.pipeline import Pipeline, rule_score
 from calibration.policy.rules import apply_policy
@@ -52,11 +54,16 @@ def current(project: Project, pipeline: Pipeline, policy: Policy, max_ece: float
         decision=OuterRef("pk"), id__lte=fit.data["last_verdict"] or 0
     )
     rows = sample.reviews.annotate(seen=Exists(judged_in_time)).values_list(
-        "decision__fold", "seen", "decision__evidence", "decision__vetoes", *OUTCOME_COLUMNS
+        "decision__fold",
+        "seen",
+        "decision__evidence",
+        "decision__vetoes",
+        "decision__classification",
+        *OUTCOME_COLUMNS,
     )[:CERTIFYING_WINDOW]
     kept = [row for row in rows if every_fold or not fit.labels or row[0] == Fold.CERTIFY]
     evidence, vetoes = [row[2] for row in kept], [row[3] for row in kept]
-    made = [Outcome(*row[4:]) for row in kept]
+    made = [Outcome(*row[5:]) for row in kept]
 
     confidence = fit.calibrator.predict(evidence)
     trained = [place for place, row in enumerate(kept) if every_fold and row[1]]
@@ -67,10 +74,17 @@ def current(project: Project, pipeline: Pipeline, policy: Policy, max_ece: float
             default=pipeline.default_calibrator,
             method=fit.method,
         )
+    warned = vetoes
+    if policy.class_sets:
+        sets = ClassSets.model_validate(policy.class_sets)
+        warned = [
+            [*row[3], *(classify(row[4]["probabilities"], sets).warnings if row[4] else ())]
+            for row in kept
+        ]
     outcomes = [
         outcome._replace(confidence=value, action=action_under(policy, value, signals, found))
         for outcome, value, signals, found in zip(
-            made, confidence.tolist(), evidence, vetoes, strict=True
+            made, confidence.tolist(), evidence, warned, strict=True
         )
     ]
     scored = [

@@ -7,7 +7,8 @@ from sprout_core.tables.cells import (
     parse_strings,
     parse_text,
 )
-from sprout_core.tables.items import Item, ItemFile, match_class, read_items
+from sprout_core.tables.items import Item, ItemFile, read_items
+from sprout_core.tables.labels import match_class
 from sprout_core.tables.probabilities import class_columns, class_reader, probability_reader
 from sprout_core.tables.questions import QuestionFile, QuestionRow, read_questions
 from sprout_core.tables.table import Row, Table, read_table

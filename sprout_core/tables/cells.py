@@ -22,7 +22,7 @@ _FALSE = """false f no n incorrect wrong fail ✗ ✘ falsch nein faux non falso
 _BOOLEANS: dict[str, bool | None] = {
     **dict.fromkeys(["1", *_TRUE.split()], True),
     **dict.fromkeys(["0", *_FALSE.split()], False),
-    **dict.fromkeys(["", "na", "n/a", "null"]),
+    **dict.fromkeys(["", "na", "n/a", "#n/a", "<na>", "nan", "null"]),
 }
 _GROUPED_BY_COMMA = re.compile(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
 _GROUPED_BY_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
@@ -32,6 +32,15 @@ _OPENS_STRUCTURE = re.compile(r"""[\[{]\s*["'“‘{]""")
 _OPENS_NESTED = re.compile(r"""\s*[\[{]\s*(?:["'“‘{\[\]]|[\d.]+\s*(?:,|]\s*$))""")
 # NumPy leaves out the commas, and Python would join such strings into one.
 _JOINED_STRINGS = re.compile(r"""["']\s+["']""")
+_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_NUMPY_ITEM = rf"(?:{_STRING}|np\.str_\({_STRING}\))"
+# An array as NumPy prints it, or a list that was made from one.
+_NUMPY_ARRAY = re.compile(
+    rf"(?:array\()?\[\s*{_NUMPY_ITEM}(?:(?:\s*,\s*|\s+){_NUMPY_ITEM})*+\s*\]"
+    r"(?:(?:,\s*dtype=[^()]+)?\))?"
+)
+# What R and spreadsheets write for a missing number.
+_NO_NUMBER = ("NA", "N/A", "#N/A", "<NA>")
 
 
 def is_blank(value: Any) -> bool:
@@ -58,7 +67,7 @@ def parse_number(value: Any) -> float | None:
     try:
         number = float(value)
     except (TypeError, ValueError):
-        if is_blank(value):
+        if is_blank(value) or value in _NO_NUMBER:
             return None
         number = _local_number(value) if isinstance(value, str) else math.nan
     # Python alone would read True as 1 and "1_0" as 10.
@@ -121,6 +130,8 @@ def parse_structure(value: Any, kind: type[list[Any]] | type[dict[str, Any]]) ->
         return value
     text = value.strip()
     opening, closing = ("[", "]") if kind is list else ("{", "}")
+    if kind is list and not text.startswith('["') and (strings := _numpy_strings(text)):
+        return strings
     if not text.startswith(opening):
         return value
     try:
@@ -128,11 +139,24 @@ def parse_structure(value: Any, kind: type[list[Any]] | type[dict[str, Any]]) ->
     except MalformedJSONError as error:
         if not _OPENS_STRUCTURE.match(text):
             return value  # Prose, such as "[1] Smith, 2020".
+        if strings := _numpy_strings(text):
+            return strings
         if text.endswith(closing) and (literal := _python_literal(text)) is not None:
             return literal
         raise InputError(f"starts like JSON but cannot be read. {error}") from None
     except InputError as error:
         raise type(error)(f"cannot be read. {error}") from None
+
+
+def _numpy_strings(text: str) -> list[str] | None:
+    if not _NUMPY_ARRAY.fullmatch(text):
+        return None
+    quoted = re.findall(_STRING, text[: text.rindex("]")])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return [clean(ast.literal_eval(one)) for one in quoted]
+    except (ValueError, SyntaxError):
+        return None
 
 
 def _python_literal(text: str) -> Any:

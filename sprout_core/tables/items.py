@@ -1,12 +1,13 @@
 """Files of gate items and of past predictions, for `gate` and `import_log`."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sprout_core.errors import InputError
+from sprout_core.tables.binary import PROBABILITY_NAMES, VAGUE_NAMES, binary_reader
 from sprout_core.tables.cells import (
     is_blank,
     parse_boolean,
@@ -18,6 +19,8 @@ from sprout_core.tables.cells import (
 )
 from sprout_core.tables.header import fold
 from sprout_core.tables.identity import Keys, Tags, parse_name
+from sprout_core.tables.labels import class_of
+from sprout_core.tables.predicted import LABEL_NAMES, PREDICTION_NAMES, OutcomeReader
 from sprout_core.tables.probabilities import (
     Prefix,
     class_columns,
@@ -70,37 +73,68 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
 }
 _CLASS_FIELDS: dict[str, Prefix] = {"probabilities": "p", "logits": "logit"}
 _WORDS = ("question", "answer", "text")
+_MODEL_OUTPUTS = ("answer", "probabilities", "logits", "members")
 _SUBSTANCE = (*_WORDS, "confidence", "probabilities", "logits", "members")
 
 
 class ItemFile:
     """Items read afresh on each iteration. A bad cell is refused when its row is reached."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, *, positive: str | None = None) -> None:
         self.table = table
         self.name, self.digest, self.notices = table.name, table.digest, table.notices
         self.row_count = table.row_count
         self._columns = {name: column for name in _PARSERS if (column := table.find(name))}
-        self._correct, self._label = table.find("correct", "is_correct"), table.find("label")
+        self._correct, self._label = table.find("correct", "is_correct"), table.find(*LABEL_NAMES)
         self._readers: dict[str, Callable[[Row], Any]] = {}
         confidence = table.find("confidence")
         used = [*self._columns.values(), self._correct, self._label, confidence]
-        if confidence:
-            self._readers["confidence"] = probability_reader(table, confidence)
         for name, prefix in _CLASS_FIELDS.items():
             columns = class_columns(table, prefix)
             # One such column in another kind of log, such as p_value, is just a slice.
             if len(columns) > 1 or (columns and self._label and not confidence):
                 self._readers[name] = class_reader(table, prefix)
                 used += columns.values()
-        if not self._readers and self._columns.keys().isdisjoint(_SUBSTANCE):
+        self._outcomes: OutcomeReader | None = None
+        used.append(self._choose_reader(confidence, positive))
+        if not (self._readers or self._outcomes) and self._columns.keys().isdisjoint(_SUBSTANCE):
             raise table.error(
                 "There is no confidence, answer, text, p_<class> or logit_<class> column. "
-                + table.describe_columns()
+                f"{table.describe_columns()} A flag such as --confidence-column names one."
             )
         self._words = [self._columns[name] for name in _WORDS if name in self._columns]
         self._tags = Tags(table, used)
         self.columns, self.spare_columns = table.columns, self._tags.spare_columns
+
+    def _choose_reader(self, confidence: str | None, positive: str | None) -> str | None:
+        """Settle what a row's one probability means, and return its column."""
+        table = self.table
+        bare = not self._readers and self._columns.keys().isdisjoint(_MODEL_OUTPUTS)
+        named = table.named.get("probability")
+        column = named or confidence
+        if bare and not column:
+            vague = VAGUE_NAMES if self._columns.keys().isdisjoint(_WORDS) else ()
+            column = table.find(*PROBABILITY_NAMES, *vague)
+        if not column:
+            return None
+        prediction = table.named.get("prediction") or (bare and table.find(*PREDICTION_NAMES))
+        if named or positive or not (confidence or prediction):
+            if not (named or self._label or fold(column) in PROBABILITY_NAMES):
+                return None
+            self._readers["probabilities"] = binary_reader(
+                table, column, label=self._label, positive=positive, named=bool(named)
+            )
+        elif prediction:
+            self._outcomes = OutcomeReader(
+                table,
+                confidence=column,
+                label=self._label,
+                prediction=prediction,
+                correct=self._correct,
+            )
+        else:
+            self._readers["confidence"] = probability_reader(table, column)
+        return column
 
     def __iter__(self) -> Iterator[Item]:
         keys = Keys(self.table)
@@ -110,7 +144,11 @@ class ItemFile:
             if external_id:
                 fields["external_id"] = external_id
             correct = row.read(self._correct, parse_boolean)
-            yield Item(self.name, row.number, key, fields, correct, self._read_label(row, fields))
+            label = self._read_label(row, fields)
+            if self._outcomes:
+                confidence, label, _, correct = self._outcomes.read(row)
+                fields |= {} if confidence is None else {"confidence": confidence}
+            yield Item(self.name, row.number, key, fields, correct, label)
 
     def _read_fields(self, row: Row) -> dict[str, Any]:
         fields = {}
@@ -138,20 +176,15 @@ class ItemFile:
         classes = classes or next(iter(fields.get("members", ())), None)
         if label is None or not classes:
             return label
-        if (name := match_class(label, classes)) is None:
+        if (name := class_of(self.table, self._label or "", label, classes)) is None:
             column = f"logit_{label}" if "logits" in fields else f"p_{label}"
             raise row.error(f"The label {shown(label)} is not a class: no {shown(column)} column.")
-        return name
+        return name or None
 
 
-def match_class(label: str, classes: Collection[str]) -> str | None:
-    """The one class that `label` names, allowing for letter case and for 1.0 in place of 1."""
-    if label in classes:
-        return label
-    spellings = {fold(label), label.removesuffix(".0"), label.removesuffix(",0")}
-    found = [name for name in classes if fold(name) in spellings]
-    return found[0] if len(found) == 1 else None
-
-
-def read_items(path: Path) -> ItemFile:
-    return ItemFile(read_table(path, expect=(*_SUBSTANCE, "correct", "label")))
+def read_items(
+    path: Path, *, named: Mapping[str, str] | None = None, positive: str | None = None
+) -> ItemFile:
+    """`positive` is the class whose probability a log of two classes gives."""
+    expect = (*_SUBSTANCE, "correct", *LABEL_NAMES, *PROBABILITY_NAMES)
+    return ItemFile(read_table(path, expect=expect, named=named), positive=positive)

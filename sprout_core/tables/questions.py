@@ -1,5 +1,6 @@
 """Question files, for `ask --file` and `evaluate`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -43,14 +44,16 @@ class QuestionFile:
     spare_columns: list[str] = field(default_factory=list)
 
 
-def read_questions(path: Path, *, need_answers: bool) -> QuestionFile:
+def read_questions(
+    path: Path, *, need_answers: bool, named: Mapping[str, str] | None = None
+) -> QuestionFile:
     """Read and check every question. With `need_answers`, none may leave its answers unstated."""
     source = TableFile(Path(path))
-    if _is_plain_list(source):
+    if not named and _is_plain_list(source):
         if need_answers:
             raise source.error("There are no question and answers columns, only lines of text.")
         return _read_plain_list(source)
-    table = open_table(source, (*_QUESTION, *_ANSWERS))
+    table = open_table(source, (*_QUESTION, *_ANSWERS), named)
     question = table.find(*_QUESTION) or table.require("question")
     facts, history = table.find("facts"), table.find("history")
     if need_answers and not facts:

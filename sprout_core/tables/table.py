@@ -1,6 +1,6 @@
 """A file of rows, whatever its format."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -46,6 +46,8 @@ class Table:
     is_json: bool
     notices: list[str]
     _read: Callable[[], Iterator[tuple[int, dict[str, Any]]]] = field(repr=False)
+    named: dict[str, str] = field(default_factory=dict)
+    """Columns that the user named, by the usual name of what they hold."""
 
     def __iter__(self) -> Iterator[Row]:
         return (Row(self.name, number, values) for number, values in self._read())
@@ -60,7 +62,10 @@ class Table:
     def find(self, *names: str) -> str | None:
         """The column for the first of `names` that has one, however it is cased and spaced."""
         for name in map(fold, names):
-            found = [column for column in self.columns if fold(column) == name]
+            if name in self.named:
+                return self.named[name]
+            taken = self.named.values()
+            found = [one for one in self.columns if fold(one) == name and one not in taken]
             if len(found) > 1:
                 raise self.error(f"The columns {found[0]!r} and {found[1]!r} both mean {name}.")
             if found:
@@ -79,15 +84,22 @@ class Table:
         return f"The columns are {', '.join(map(shown, self.columns[:12])) or 'none'}{more}."
 
 
-def read_table(path: Path, *, expect: Collection[str] = ()) -> Table:
+def read_table(
+    path: Path, *, expect: Collection[str] = (), named: Mapping[str, str] | None = None
+) -> Table:
     """Open a table and check the shape of every row, so that a broken file fails before any work.
 
     `expect` names columns, any of which marks the header row when there are titles above it.
+    `named` gives columns that go by other names, such as `{"answer": "Reply"}`.
     """
-    return open_table(TableFile(Path(path)), expect)
+    return open_table(TableFile(Path(path)), expect, named)
 
 
-def open_table(source: TableFile, expect: Collection[str]) -> Table:
+def open_table(
+    source: TableFile, expect: Collection[str], named: Mapping[str, str] | None = None
+) -> Table:
+    named = named or {}
+    expect = [*expect, *named.values()]
     if workbook.holds_workbook(source):
         title, notices = workbook.choose_sheet(source, expect)
         workbook.check_formulas(source, title)
@@ -103,6 +115,9 @@ def open_table(source: TableFile, expect: Collection[str]) -> Table:
         table.notices += source.notices()
     if not table.row_count:
         raise table.error("The file has a header but no rows." if table.columns else _EMPTY)
+    table.named = {role: table.require(name) for role, name in named.items()}
+    if len(set(table.named.values())) < len(named):
+        raise table.error("One column was named for two purposes.")
     return table
 
 

@@ -6,6 +6,7 @@ from django.core.management.base import CommandParser
 from django.db import transaction
 
 from assistant.kinds.projects import save_project
+from assistant.management.columns import add_column_flags
 from calibration.command import ACTOR, SproutCommand
 from calibration.models import Kind
 from sprout_core.validation import parse
@@ -42,15 +43,8 @@ class Command(SproutCommand):
         add("--error-cost", type=float, metavar="X", help="pick the cheapest (default: 10)")
         add("--review-cost", type=float, metavar="X", help="pick the cheapest (default: 1)")
 
-        add = parser.add_argument_group("columns").add_argument
-        for role, holds in {
-            "label": "the true class",
-            "text": "the text to train a baseline on",
-            "confidence": "the confidence in the prediction",
-            "correct": "whether the prediction was right",
-            "prediction": "the predicted class",
-        }.items():
-            add(f"--{role}-column", f"--{role}", metavar="COLUMN", help=holds)
+        roles = ("label", "text", "confidence", "correct", "prediction", "probability")
+        add = add_column_flags(parser, *roles).add_argument
         add("--group", metavar="COLUMN", help="keep rows that share a value on one side of splits")
         add(
             "--slice",

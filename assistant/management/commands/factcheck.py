@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 from assistant.claims.checking import check_answer, check_sizes
 from assistant.claims.records import FactCheck
 from assistant.claims.settings import ClaimSettings
+from assistant.management.columns import add_column_flags, named_columns
 from calibration.command import SproutCommand
 from sprout_core.errors import InputError
 from sprout_core.tables import Table, parse_strings, parse_text, read_table
@@ -25,9 +26,12 @@ class Command(SproutCommand):
         parser.add_argument(
             "file", metavar="FILE", type=Path, help="rows of answer, sources and maybe question"
         )
+        add_column_flags(parser, "question", "answer", "sources")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        table = read_table(options["file"], expect=("answer", "sources"))
+        table = read_table(
+            options["file"], expect=("answer", "sources"), named=named_columns(options)
+        )
         for _ in _items(table):  # A bad row stops all, before any is printed.
             pass
         self.tell(*table.notices)

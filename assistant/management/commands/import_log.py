@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 from tqdm import tqdm
 
 from assistant.decisions.imports import import_log
+from assistant.management.columns import ITEM_ROLES, add_column_flags, named_columns
 from calibration.command import SproutCommand, find_project
 from sprout_core.tables import read_items
 
@@ -20,10 +21,13 @@ class Command(SproutCommand):
             action="store_true",
             help="state that the labelled rows are a fair sample, so that they can certify",
         )
+        add_column_flags(parser, *ITEM_ROLES)
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = find_project(options["name"])
-        items = read_items(options["file"])
+        items = read_items(
+            options["file"], named=named_columns(options), positive=options["positive_class"]
+        )
         with tqdm(items, total=items.row_count, desc="Reading", unit="row", delay=2) as rows:
             result = import_log(project, rows, name=items.name, fair=options["learn"])
         self.tell(*items.notices)

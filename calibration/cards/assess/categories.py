@@ -1,7 +1,6 @@
 """Columns of names (labels, groups, splits and slices), held as one small number for each row."""
 
 import re
-import unicodedata
 from array import array
 from dataclasses import dataclass
 from typing import Self
@@ -9,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from calibration.stats.inputs import Counts, Floats
+from sprout_core.tables.labels import spelling
 
 BLANK = -1
-_WHOLE = re.compile(r"([+-]?\d+)[.,]0+")
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,6 @@ class Coder:
 
     def finish(self) -> Categories:
         return Categories(list(self.places), np.array(self._codes, dtype=np.intp))
-
-
-def spelling(name: str) -> str:
-    """What two spellings of one name have in common."""
-    whole = _WHOLE.fullmatch(name)
-    return whole[1] if whole else unicodedata.normalize("NFKC", name).casefold()
 
 
 def _numbers_first(name: str) -> tuple[bool, int, str]:

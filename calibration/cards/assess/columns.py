@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy.special import softmax
 
-from calibration.cards.assess.categories import BLANK, Categories, Coder, spelling
+from calibration.cards.assess.categories import BLANK, Categories, Coder
 from calibration.cards.assess.context import Context, ContextReader
 from calibration.cards.assess.layout import Layout
 from calibration.cards.assess.options import CardOptions
@@ -21,12 +21,13 @@ from sprout_core.tables import (
     Row,
     class_reader,
     match_class,
-    parse_boolean,
     parse_text,
-    probability_reader,
 )
+from sprout_core.tables.binary import binary_reader
 from sprout_core.tables.cells import shown
 from sprout_core.tables.identity import parse_name
+from sprout_core.tables.labels import class_of, is_missing, notify_missing
+from sprout_core.tables.predicted import OutcomeReader
 from sprout_core.text.wording import counted
 
 ByClass = dict[str, float]
@@ -43,7 +44,9 @@ def read_texts(layout: Layout, options: CardOptions) -> tuple[Texts, Context]:
     for row in layout.table:
         text = row.read(layout.columns["text"], parse_text)
         label = row.read(layout.columns["label"], parse_name)
-        if label and text.strip():
+        if label and is_missing(label, classes_known=False):
+            notify_missing(layout.table, layout.columns["label"], label)
+        elif label and text.strip():
             texts.append(text)
             labels.add(label)
             context.add(row)
@@ -53,14 +56,16 @@ def read_texts(layout: Layout, options: CardOptions) -> tuple[Texts, Context]:
 
 def read_confidences(layout: Layout, options: CardOptions) -> tuple[Predictions, Context]:
     columns, context = layout.columns, ContextReader(layout, options)
-    read_confidence = probability_reader(layout.table, columns["confidence"])
+    reader = OutcomeReader(
+        layout.table,
+        confidence=columns["confidence"],
+        label=columns.get("label"),
+        prediction=columns.get("prediction"),
+        correct=columns.get("correct"),
+    )
     confidences, outcomes, pairs = array("d"), array("b"), Coder()
     for row in layout.table:
-        confidence = read_confidence(row)
-        label, guess = (row.read(columns.get(role), parse_name) for role in ("label", "prediction"))
-        right = row.read(columns.get("correct"), parse_boolean)
-        if right is None and label and guess:
-            right = spelling(label) == spelling(guess)
+        confidence, label, guess, right = reader.read(row)
         if right is None:
             if label and "correct" not in columns:
                 raise row.error(f"{columns['prediction']} is blank, though the row has a label.")
@@ -98,12 +103,20 @@ def read_probabilities(layout: Layout, options: CardOptions) -> tuple[Prediction
         match = name and match_class(name, classes)
         return classes.index(match) if match else BLANK
 
-    for row, found, members in _distributions(layout):
+    @cache
+    def true_class(label: str) -> str | None:
+        return class_of(layout.table, columns["label"], label, classes)
+
+    for row, found, members in _distributions(layout, options):
         if not (label := row.read(columns["label"], parse_name)):
             continue
         if not found and not members:
+            if is_missing(label):
+                continue
             raise row.error("The row has a label but no probabilities.")
         classes += [] if classes else _first_classes(row, found or members[0])
+        if true_class(label) == "":
+            continue
         if members:
             table = np.array([_in_order(row, member, classes) for member in members])
             spreads.extend(part[0] for part in split_uncertainty(table[None]))
@@ -135,11 +148,21 @@ def read_probabilities(layout: Layout, options: CardOptions) -> tuple[Prediction
     return predictions, finished
 
 
-def _distributions(layout: Layout) -> Iterator[tuple[Row, ByClass | None, list[ByClass]]]:
+def _distributions(
+    layout: Layout, options: CardOptions
+) -> Iterator[tuple[Row, ByClass | None, list[ByClass]]]:
     """Each row with its probabilities and its members' probabilities."""
     table = layout.table
+    read: Callable[[Row], ByClass | None]
+    if column := layout.columns.get("probability"):
+        label, named = layout.columns["label"], bool(options.probability_column)
+        read = binary_reader(
+            table, column, label=label, positive=options.positive_class, named=named
+        )
+        yield from ((row, read(row), []) for row in table)
+        return
     if layout.prefix and not table.find("members"):
-        read: Callable[[Row], ByClass | None] = class_reader(table, layout.prefix)
+        read = class_reader(table, layout.prefix)
         for row in table:
             yield row, _from_logits(read(row)) if layout.prefix == "logit" else read(row), []
         return

@@ -86,7 +86,8 @@ class ContextReader:
     def _spare(self, options: CardOptions) -> list[str]:
         """Columns with no other use. Slicing by the outcome itself would say nothing."""
         table, columns = self._layout.table, self._layout.columns
-        used = {column for role, column in columns.items() if role not in ("group", "split")}
+        sliced = ("group", "split") if "label" in columns else ("group", "split", "prediction")
+        used = {column for role, column in columns.items() if role not in sliced}
         used |= set(filter(None, map(table.find, ("id", "confidence", "correct", *OBJECT_COLUMNS))))
         if self._layout.prefix:
             used |= {*class_columns(table, "p").values(), *class_columns(table, "logit").values()}

@@ -9,19 +9,24 @@ from typing import Any, Literal
 
 from calibration.cards.assess.options import CardOptions
 from sprout_core.tables import Row, Table, class_columns, is_blank, read_table
+from sprout_core.tables.binary import PROBABILITY_NAMES, VAGUE_NAMES
 from sprout_core.tables.cells import shown
+from sprout_core.tables.header import fold
+from sprout_core.tables.predicted import LABEL_NAMES, PREDICTION_NAMES
 
 Kind = Literal["probabilities", "confidences", "text"]
 
 USUAL_NAMES = {
     "label": (
-        *("label", "true_label", "y_true", "human_or_ai", "ground_truth", "gold", "actual"),
+        *LABEL_NAMES,
+        *("human_or_ai", "ground_truth", "gold", "actual"),
         *("target", "class", "category", "intent", "sentiment", "y"),
     ),
     "text": ("text", "content", "sentence", "message", "body", "utterance", "review", "comment"),
     "confidence": ("confidence", "conf"),
     "correct": ("correct", "is_correct"),
-    "prediction": ("pred_label", "predicted", "predicted_label", "prediction", "pred", "y_pred"),
+    "prediction": PREDICTION_NAMES,
+    "probability": (*PROBABILITY_NAMES, *VAGUE_NAMES),
 }
 OBJECT_COLUMNS = ("probabilities", "logits", "members")
 
@@ -46,7 +51,7 @@ class Layout:
         if self.prefix:
             count = len(class_columns(self.table, self.prefix))
             taken.append(f"probabilities from {count} {self.prefix}_<class> columns")
-        elif self.kind == "probabilities":
+        elif self.kind == "probabilities" and "probability" not in self.columns:
             objects = filter(None, map(self.table.find, OBJECT_COLUMNS))
             taken.append(f"probabilities from {' and '.join(map(shown, objects))}")
         return f"Took {', '.join(taken)}."
@@ -64,14 +69,15 @@ def find_layout(path: Path, options: CardOptions) -> Layout:
     if len(set(found.values())) < len(found):
         raise table.error("One column was named for two purposes.")
 
+    _settle_probability(table, found, options)
     kind, prefix = _kind(table, found, options)
     roles = {
-        "probabilities": ["label"],
+        "probabilities": ["label", "probability"],
         "confidences": ["confidence", "correct"],
         "text": ["text", "label"],
     }[kind]
     if kind != "text":
-        roles += ["label", "prediction"] if {"label", "prediction"} <= found.keys() else []
+        roles += ["label", "prediction"] if "prediction" in found else []
         roles += ["text"]
     columns = {role: found[role] for role in roles if role in found}
     if options.group:
@@ -85,6 +91,24 @@ def _or(name: str | None, usual: tuple[str, ...]) -> tuple[str, ...]:
     return (name,) if name else usual
 
 
+def _settle_probability(table: Table, found: dict[str, str], options: CardOptions) -> None:
+    """Leave `probability` in `found` only if it is that of one of two classes."""
+    if options.probability_column:
+        return
+    column = found.pop("probability", None)
+    if options.positive_class:
+        if not (column := column or found.pop("confidence", None)):
+            raise table.error("--positive-class needs a column: name it with --probability-column.")
+        found["probability"] = column
+        return
+    by_class = any(len(class_columns(table, prefix)) > 1 for prefix in ("p", "logit"))
+    if not column or by_class or "confidence" in found or any(map(table.find, OBJECT_COLUMNS)):
+        return
+    if "label" in found and not ("text" in found and fold(column) in VAGUE_NAMES):
+        # Beside the model's own predictions, which the card then scores, it is a confidence.
+        found["confidence" if "prediction" in found else "probability"] = column
+
+
 def _kind(
     table: Table, found: dict[str, str], options: CardOptions
 ) -> tuple[Kind, Literal["p", "logit"] | None]:
@@ -96,6 +120,8 @@ def _kind(
                     + table.describe_columns()
                 )
         return "text", None
+    if {"label", "probability"} <= found.keys():
+        return "probabilities", None
     if "label" in found and not (options.confidence_column or options.correct_column):
         for prefix in ("p", "logit"):
             if len(class_columns(table, prefix)) > 1:
@@ -109,6 +135,7 @@ def _kind(
         return "text", None
     raise table.error(
         "A card needs label with a p_<class> or logit_<class> column for every class; or "
+        "label with y_prob, for two classes; or "
         "confidence with correct; or confidence with label and pred_label; or text with label. "
         f"{table.describe_columns()} To name a column, use a flag such as --label-column."
     )

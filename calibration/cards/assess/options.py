@@ -24,6 +24,8 @@ class CardOptions(BaseModel):
     confidence_column: str | None = None
     correct_column: str | None = None
     prediction_column: str | None = None
+    probability_column: str | None = Field(default=None, description="Of one of two classes.")
+    positive_class: str | None = Field(default=None, description="The class that it is of.")
     group: str | None = Field(default=None, description="Rows with one value here stay together.")
     slices: list[str] = Field(default=[], description="By default, columns with few values.")
     train: bool = Field(default=False, description="Train even if the file holds predictions.")

@@ -110,3 +110,32 @@ def test_disagreement_raises_the_threshold_by_five_points(pets):
         for c, d in [(0.78, 0), (0.78, 1), (0.81, 1)]
     ]
     assert [decision.action for decision in submit(pets, evidence)] == ["answer", "flag", "answer"]
+
+
+def test_a_prediction_with_an_empty_set_is_flagged(pets, run, write):
+    log = "label,p_cat,p_dog\n" + "cat,.99,.01\n" * 380 + "cat,.9,.1\n" * 20
+    run("import_log", "pets", write("log.csv", log), "--learn")
+    refit_now(pets)
+    sure, unusual = (
+        Api(pets).post("gate", {"probabilities": {"cat": p, "dog": 1 - p}}).json()
+        for p in (0.99, 0.98)
+    )
+    assert (sure["action"], sure["prediction_set"]) == ("answer", ["cat"])
+    assert (unusual["action"], unusual["reason"]) == ("flag", "empty_set")
+    assert unusual["prediction_set"] == []
+
+
+def test_flags_name_a_logs_columns(pets, run, write):
+    log = write("log.csv", "Title\nTruth,P,label\ndog,0.8,x\ncat,0.7,y\nNA,0.1,z\n")
+    flags = "--label-column", "truth", "--probability-column", "P", "--positive-class", "dog"
+    [result] = run("import_log", "pets", log, *flags)
+    assert (result["imported"], result["verdicts"]) == (3, 2)
+    assert [row["answer"] for row in run("gate", "pets", log, *flags)[:2]] == ["dog", "dog"]
+    with pytest.raises(CommandError, match="There is no Q column"):
+        run("gate", "pets", log, "--probability-column", "Q")
+
+
+def test_too_many_spare_columns_are_refused_as_columns(pets, run, write):
+    log = "p_a,p_b," + ",".join(f"c{n}" for n in range(101)) + "\n.4,.6" + ",x" * 101
+    with pytest.raises(CommandError, match=r"row 2: 101 spare columns.*limit is 100"):
+        run("import_log", "pets", write("log.csv", log))

@@ -35,9 +35,22 @@ def test_cells_as_people_write_them(parse, cell, expected):
     [
         *((parse_number, cell) for cell in ("nan", "inf", "1_0", True, [1], "about 1")),
         *((parse_boolean, cell) for cell in ("0.5", 2, "maybe")),
-        *((parse_strings, cell) for cell in ('["a", "b', "['a' 'b']", [["a"]], {"a": 1})),
+        *((parse_strings, cell) for cell in ('["a", "b', "['a' ... 'b']", [["a"]], {"a": 1})),
     ],
 )
 def test_doubtful_cells_are_refused(parse, cell):
     with pytest.raises(InputError):
         parse(cell)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "['One.' \"It's two.\"]",
+        "[\"One.\"\n 'It\\'s two.']",
+        "array(['One.', \"It's two.\"], dtype='<U9')",
+        "[np.str_('One.'), np.str_(\"It's two.\")]",
+    ],
+)
+def test_numpys_strings_stay_apart(cell):
+    assert parse_strings(cell) == ["One.", "It's two."]

@@ -114,3 +114,10 @@ def test_plain_history_is_an_earlier_question_and_never_a_tag(write):
 def test_malformed_facts_and_history_are_refused(write, fields, message):
     with pytest.raises(InputError, match=f"row 1: {message}"):
         read_questions(write(json.dumps({"question": "Fee?"} | fields)), need_answers=True)
+
+
+def test_a_named_column_comes_before_one_with_the_usual_name(write):
+    path = write("Prompt,answer,Gold\nWhen?,At nine,At ten\n")
+    named = {"question": "prompt", "answers": "Gold"}
+    [row] = read_questions(path, need_answers=True, named=named).rows
+    assert (row.question, row.answers) == ("When?", ["At ten"])
