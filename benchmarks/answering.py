@@ -9,7 +9,7 @@ import numpy as np
 
 from assistant.backends.encoder import Encoder
 from benchmarks.answering_fit import Sets, confidences, fit, scores
-from benchmarks.answering_runs import DEFAULTS, SETS, Library, questions, results
+from benchmarks.answering_runs import SETS, SHORT, Library, questions, results
 from benchmarks.common import against, print_table
 from calibration.stats.calibrators import RetrievalScorer
 
@@ -60,7 +60,7 @@ def print_unseen_articles(sets: Sets) -> None:
 
 def print_speed() -> None:
     """Questions and reference passes alternate, so that a busy machine slows both alike."""
-    reader = Encoder(DEFAULTS.reader_model, "reader", "float32")
+    reader = Encoder(SHORT.reader_model, "reader", "float32")
     (window,) = reader.windows("word " * 2 * PASSAGE_TOKENS, after="")
     window = replace(window, ids=window.ids[:PASSAGE_TOKENS], types=[0] * PASSAGE_TOKENS)
     reader.run(window)

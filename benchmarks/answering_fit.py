@@ -1,29 +1,32 @@
-"""Make the default Fit that ships in the package, from the three English question sets."""
+"""Make the default Fits that ship in the package, one for each preset."""
 
 import argparse
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from assistant.answers.default_fit import FILE_NAME, DefaultFit
-from assistant.answers.settings import answering_fingerprint
-from benchmarks.answering_runs import DEFAULTS, SETS, Result, results
-from benchmarks.common import ROOT
+from assistant.answers.default_fit import FOLDER, DefaultFit
+from assistant.answers.settings import Preset, answering_fingerprint
+from benchmarks.answering_runs import SETS, SHORT, Result, results
+from benchmarks.whole_runs import SETTINGS, WORKPLACE_SETS, whole_results
 from calibration.stats.calibrators import Calibrator
 from calibration.stats.fitting import fit_logistic
 from calibration.stats.metrics import auroc
 from calibration.stats.reliability import expected_calibration_error
 
 # The other signals mean different things in different documents, so they are left to re-fits.
-SIGNALS = [
-    "reader_lead",
-    "best_relevance",
-    "joint_support",
-    "search_margin",
-    "rerank_margin",
-    "long_answer",
-]
+SIGNALS: dict[Preset, str] = {
+    "short": "reader_lead best_relevance joint_support search_margin rerank_margin long_answer",
+    "whole": "reader_lead joint_support best_cosine chance",
+    "multilingual": "draft_relevance best_cosine chance",
+}
+TRAINING_SETS: dict[Preset, Sequence[str]] = {
+    "short": SETS,
+    "whole": (*WORKPLACE_SETS, "conversations"),
+    "multilingual": ("staff_handbook", "xquad_es"),
+}
 # Each set weighs as much as this many labels, so that the largest does not set the weights.
 LABELS_PER_SET = 400
 PENALTY = 12.0
@@ -31,18 +34,29 @@ CREDIT = {
     "squad2": "SQuAD 2.0 (Rajpurkar, Jia and Liang, 2018), CC BY-SA 4.0",
     "clapnq": "CLAP NQ (Rosenthal, Sil, Florian and Roukos, 2024), Apache-2.0",
     "covidqa": "COVID-QA (Möller, Reina, Jayakumar and Pietsch, 2020), Apache-2.0",
+    "staff_handbook": "Model-written, model-labelled questions on Clef's handbook, CC0",
+    "software_docs": "Model-written, model-labelled questions on Prometheus's docs, Apache-2.0",
+    "tv_manual": "E-manual QA (Nandy and colleagues, 2021), Apache-2.0",
+    "conversations": "MTRAG-UN (Rosenthal and colleagues, 2026), Apache-2.0",
+    "xquad_es": "XQuAD (Artetxe, Ruder and Yogatama, 2020), CC BY-SA 4.0",
 }
 
 Sets = Mapping[str, Sequence[Result]]
 
 
-def fit(sets: Sets, without: str | None = None) -> Calibrator:
+def results_for(preset: Preset, limit: int | None = None) -> Sets:
+    if preset == "short":
+        return {name: results(name, limit) for name in SETS}
+    return {name: whole_results(name, preset) for name in TRAINING_SETS[preset]}
+
+
+def fit(sets: Sets, without: str | None = None, preset: Preset = "short") -> Calibrator:
     drafts = [[row for row in sets[name] if row.has_draft] for name in sets if name != without]
     return fit_logistic(
         [row.evidence for rows in drafts for row in rows],
         [row.correct for rows in drafts for row in rows],
         weights=[LABELS_PER_SET / len(rows) for rows in drafts for _ in rows],
-        signals=SIGNALS,
+        signals=SIGNALS[preset].split(),
         penalty=PENALTY,
         curved=False,
     )
@@ -61,10 +75,10 @@ def scores(confidence: NDArray[np.float64], rows: Sequence[Result]) -> tuple[flo
     return area, error
 
 
-def default_fit(sets: Sets) -> DefaultFit:
-    data = {}
+def default_fit(sets: Sets, preset: Preset) -> DefaultFit:
+    data, settings = {}, SETTINGS.get(preset, SHORT)
     for name, rows in sets.items():
-        area, error = scores(confidences(fit(sets, without=name), rows), rows)
+        area, error = scores(confidences(fit(sets, name, preset), rows), rows)
         data[name] = {
             "source": CREDIT[name],
             "questions": len(rows),
@@ -73,23 +87,24 @@ def default_fit(sets: Sets) -> DefaultFit:
             "held_out_ece": round(error, 3),
         }
     return DefaultFit(
-        calibrator=fit(sets),
-        fingerprint=answering_fingerprint(DEFAULTS),
+        calibrator=fit(sets, preset=preset),
+        fingerprint=answering_fingerprint(settings),
         provenance={
-            "description": "Logistic regression on three English question sets, weighted equally.",
-            "command": "python -m benchmarks.answering_fit",
-            "note": "Held-out scores use the other two sets. Signals were chosen on all three.",
+            "description": "Logistic regression on these question sets, weighted equally.",
+            "command": f"python -m benchmarks.answering_fit {preset}",
+            "note": "Held-out scores use the other sets. Signals were chosen on all of them.",
             "data": data,
-            "settings": DEFAULTS.model_dump(),
+            "settings": settings.model_dump(),
         },
     )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=int, help="use a fixed sample of each set")
-    limit = parser.parse_args().limit
-    made = default_fit({name: results(name, limit) for name in SETS})
-    path = ROOT / "assistant" / "answers" / FILE_NAME
+    parser.add_argument("preset", choices=SIGNALS)
+    parser.add_argument("--limit", type=int, help="for `short`, use a fixed sample of each set")
+    arguments = parser.parse_args()
+    made = default_fit(results_for(arguments.preset, arguments.limit), arguments.preset)
+    path = Path(str(FOLDER), f"{arguments.preset}.json")
     path.write_text(made.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    print(f"Wrote {path.relative_to(ROOT)}.")
+    print(f"Wrote {path}.")

@@ -2,23 +2,28 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 from tqdm import tqdm
 
+from assistant.answers.drafts import write_draft
 from assistant.answers.records import Draft
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
-from assistant.answers.short import write_draft
 from assistant.documents.formats import read_document
+from assistant.search.corpus import Corpus
 from assistant.search.index import MemoryIndex
+from assistant.search.lexicon import Lexicon, Vocabulary
+from assistant.search.outline import Outline
 from assistant.search.passages import index_passages
 from assistant.search.records import Passage
 from benchmarks.common import CACHE, dataset, read_jsonl
 from benchmarks.short_grading import is_right_by_f1
 
 SETS = ("squad2", "clapnq", "covidqa")
-DEFAULTS = PipelineSettings()
+SHORT = PipelineSettings(answer_style="short")
 
 
 @dataclass(frozen=True)
@@ -30,20 +35,21 @@ class Result:
     vetoes: list[str]
     has_draft: bool
     answerable: bool
+    words: int = 0
 
 
 class Library:
     """Files indexed in memory, as a project would hold them."""
 
-    def __init__(self, files: dict[str, bytes], settings: PipelineSettings = DEFAULTS) -> None:
+    def __init__(self, files: dict[str, bytes], settings: PipelineSettings = SHORT) -> None:
         self.settings = settings
         self.passages: list[Passage] = []
         self.texts: dict[str, str] = {}
-        rows = []
+        rows, outlines = [], {}
         for name, data in tqdm(files.items(), "Indexing", disable=None, leave=False):
             document = read_document(name, data)
-            self.texts[name] = document.text
-            for cut in index_passages(document, settings):
+            self.texts[name], outlines[name] = document.text, Outline(document)
+            for cut in index_passages(document, settings, name=name):
                 rows.append((len(rows), cut.vector, cut.terms))
                 self.passages.append(
                     Passage(
@@ -55,17 +61,23 @@ class Library:
                         sentences=cut.sentences,
                     )
                 )
-        self.index = MemoryIndex(rows)
+        self.corpus = Corpus(
+            index=MemoryIndex(rows),
+            lexicon=cache(lambda: Lexicon(map(Vocabulary.of, self.texts.values()))),
+            fetch=lambda ids: [self.passages[number] for number in ids],
+            outline=lambda passage: outlines[passage.document],
+        )
 
     @classmethod
-    def of_set(cls, name: str) -> "Library":
-        return cls({path.name: path.read_bytes() for path in sorted(dataset(name).glob("docs/*"))})
+    def of_set(cls, name: str, settings: PipelineSettings = SHORT) -> "Library":
+        folder = dataset(name) / "docs"
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        return cls(
+            {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}, settings
+        )
 
-    def ask(self, question: str, language: str | None = None) -> Draft:
-        return write_draft(question, self.index, self.fetch, self.settings, language=language)
-
-    def fetch(self, ids: list[int]) -> list[Passage]:
-        return [self.passages[number] for number in ids]
+    def ask(self, question: str, language: str | None = None, earlier: Sequence[str] = ()) -> Draft:
+        return write_draft(question, self.corpus, self.settings, earlier=earlier, language=language)
 
 
 def questions(name: str) -> list[dict[str, Any]]:
@@ -76,7 +88,7 @@ def questions(name: str) -> list[dict[str, Any]]:
 
 def results(name: str, limit: int | None = None) -> list[Result]:
     """A result for each question, or for a sample of `limit`. An interrupted run resumes."""
-    path = CACHE / f"answering-{name}-{answering_fingerprint(DEFAULTS)}.jsonl"
+    path = CACHE / f"answering-{name}-{answering_fingerprint(SHORT)}.jsonl"
     # What follows the last line break is nothing, or a line that an interruption cut short.
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
     known = {result.id: result for result in (Result(**json.loads(line)) for line in lines)}
@@ -84,11 +96,11 @@ def results(name: str, limit: int | None = None) -> list[Result]:
     if missing := [row for row in rows if row["id"] not in known]:
         library = Library.of_set(name)
         CACHE.mkdir(exist_ok=True)
-        with path.open("w", buffering=1) as cache:
-            cache.writelines(f"{line}\n" for line in lines)
+        with path.open("w", buffering=1) as file:
+            file.writelines(f"{line}\n" for line in lines)
             for row in tqdm(missing, name, disable=None):
                 known[row["id"]] = graded(row, library.ask(row["question"]))
-                cache.write(json.dumps(asdict(known[row["id"]])) + "\n")
+                file.write(json.dumps(asdict(known[row["id"]])) + "\n")
     return [known[row["id"]] for row in rows]
 
 

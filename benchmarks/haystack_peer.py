@@ -1,9 +1,9 @@
-"""`ask` beside Haystack's extractive pipeline: CPU time, and drafts right."""
+"""`ask` beside Haystack, in both styles: drafts right, and CPU time."""
 
 import argparse
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import benchmarks.installation  # noqa: F401
@@ -17,118 +17,115 @@ from assistant.decisions.ask import ask
 from assistant.documents.ingest import find_files, ingest
 from assistant.kinds.projects import save_project
 from assistant.kinds.requests import AskRequest
-from assistant.models import Passage
-from benchmarks.answering_runs import questions, results
-from benchmarks.common import CACHE, against, dataset, print_table, read_jsonl
+from benchmarks.answering_runs import questions
+from benchmarks.common import dataset, print_table
 from benchmarks.short_grading import is_right_by_f1
-from calibration.models import Project
-from calibration.models.digests import to_json
+from benchmarks.whole_runs import is_whole
 
-SET = "squad2"
-EMBEDDER, READER, TOP = "sentence-transformers/all-MiniLM-L6-v2", "deepset/roberta-base-squad2", 3
-TIMED_QUESTIONS = 40
+EMBEDDER, READER = "sentence-transformers/all-MiniLM-L6-v2", "deepset/roberta-base-squad2"
+RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+READ, RANKED = 3, 10
+EXTRACTIVE = "Haystack's extractive pipeline"
 
-Peer = Callable[[str], str | None]
+Asker = Callable[[str], str | None]
+Row = dict[str, Any]
 
 
-def haystack_peers(project: Project) -> tuple[Peer, Peer]:
-    """The pipeline on passages from its own default splitter, and on Sprout's shorter ones."""
+def sprout(name: str, style: str) -> Asker:
+    project = save_project(name, changes={"answer_style": style}, actor="benchmark")
+    ingest(project, find_files([dataset(name) / "docs"]))
+    return lambda question: ask(project, AskRequest(question=question)).draft
+
+
+def haystack(name: str) -> tuple[Asker, Asker]:
+    """Its reader's best span, and its top reranked passage, from its own default splitter."""
     os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
     import torch
     from haystack import Document
     from haystack.components.preprocessors import DocumentSplitter
-
-    torch.set_num_threads(1)
-    files = [Document(content=path.read_text()) for path in sorted(dataset(SET).glob("docs/*"))]
-    ours = Passage.objects.filter(document__project=project).values_list("text", flat=True)
-    return (
-        _pipeline(DocumentSplitter().run(files)["documents"]),
-        _pipeline([Document(content=text) for text in sorted(set(ours))]),
-    )
-
-
-def _pipeline(passages: list[Any]) -> Peer:
-    from haystack import Pipeline
     from haystack.components.retrievers.in_memory import InMemoryEmbeddingRetriever
     from haystack.document_stores.in_memory import InMemoryDocumentStore
     from haystack_integrations.components.embedders import sentence_transformers as embedders
+    from haystack_integrations.components.rankers import sentence_transformers as rankers
     from haystack_integrations.components.readers.transformers import TransformersExtractiveReader
 
-    embedder = embedders.SentenceTransformersDocumentEmbedder(model=EMBEDDER, progress_bar=False)
-    embedder.warm_up()
-    store = InMemoryDocumentStore()
-    store.write_documents(embedder.run(passages)["documents"])
-    pipeline = Pipeline()
-    pipeline.add_component(
-        "embed", embedders.SentenceTransformersTextEmbedder(model=EMBEDDER, progress_bar=False)
-    )
-    pipeline.add_component("retrieve", InMemoryEmbeddingRetriever(store, top_k=TOP))
+    torch.set_num_threads(1)
+    paths = sorted(path for path in (dataset(name) / "docs").rglob("*") if path.is_file())
+    passages = DocumentSplitter().run([Document(content=path.read_text()) for path in paths])
+    indexer = embedders.SentenceTransformersDocumentEmbedder(model=EMBEDDER, progress_bar=False)
+    embedder = embedders.SentenceTransformersTextEmbedder(model=EMBEDDER, progress_bar=False)
+    ranker = rankers.SentenceTransformersSimilarityRanker(model=RANKER, top_k=1)
     # A draft is the best span, however poor, so the peer may not answer "no answer" either.
-    pipeline.add_component(
-        "read", TransformersExtractiveReader(model=READER, top_k=1, no_answer=False)
-    )
-    pipeline.connect("embed.embedding", "retrieve.query_embedding")
-    pipeline.connect("retrieve.documents", "read.documents")
+    reader = TransformersExtractiveReader(model=READER, top_k=1, no_answer=False)
+    for component in (indexer, embedder, ranker, reader):
+        component.warm_up()
+    store = InMemoryDocumentStore()
+    store.write_documents(indexer.run(passages["documents"])["documents"])
+    retriever = InMemoryEmbeddingRetriever(store)
 
-    def answer(question: str) -> str | None:
-        found = pipeline.run({"embed": {"text": question}, "read": {"query": question}})
-        return next((best.data for best in found["read"]["answers"]), None)
+    def nearest(question: str, count: int) -> Any:
+        return retriever.run(embedder.run(question)["embedding"], top_k=count)["documents"]
 
-    return answer
+    def span(question: str) -> str | None:
+        answers = reader.run(question, nearest(question, READ))["answers"]
+        return next((best.data for best in answers), None)
 
+    def passage(question: str) -> str | None:
+        return str(ranker.run(question, nearest(question, RANKED))["documents"][0].content)
 
-def peer_right(peer: Peer, rows: list[dict[str, Any]]) -> np.ndarray:
-    path = CACHE / f"haystack-{SET}.jsonl"
-    drafts = {row["id"]: row["draft"] for row in read_jsonl(path)} if path.exists() else {}
-    CACHE.mkdir(exist_ok=True)
-    # Any draft for an unanswerable question is wrong, so those need not be asked.
-    missing = [row for row in rows if row["answers"] and row["id"] not in drafts]
-    with path.open("a", buffering=1) as cache:
-        for row in tqdm(missing, "Haystack", disable=None):
-            drafts[row["id"]] = peer(row["question"])
-            cache.write(to_json({"id": row["id"], "draft": drafts[row["id"]]}) + "\n")
-    return np.array(
-        [is_right_by_f1(drafts.get(row["id"]), None, row["answers"], []) for row in rows]
-    )
+    return span, passage
 
 
-def cpu_seconds(askers: list[Callable[[str], object]], asked: list[str]) -> np.ndarray:
+def compare(
+    title: str,
+    askers: Mapping[str, Asker],
+    rows: Sequence[Row],
+    is_right: Callable[[Row, str | None], bool],
+) -> None:
     """Each takes every question in turn, so that a busy machine slows all alike."""
-    spent = np.zeros(len(askers))
-    for number, question in enumerate(["What loads the models?", *asked]):
-        for place, asker in enumerate(askers):
+    results: dict[str, list[tuple[bool, int, float]]] = {name: [] for name in askers}
+    for asker in askers.values():
+        asker("What loads the models?")
+    for row in tqdm(rows, title, disable=None):
+        for name, asker in askers.items():
             start = time.process_time()
-            asker(question)
-            spent[place] += (time.process_time() - start) * bool(number)
-    return spent
+            draft = asker(row["question"])
+            spent = time.process_time() - start
+            results[name].append((is_right(row, draft), len((draft or "").split()), spent))
+    columns = {name: np.array(found).T for name, found in results.items()}
+    ours, unit, table = columns["Sprout"][0], columns[EXTRACTIVE][2].sum(), []
+    for name, (right, words, seconds) in columns.items():
+        wins, losses = int((ours > right).sum()), int((ours < right).sum())
+        chance = f"{binomtest(wins, wins + losses).pvalue:.1g}" if wins + losses else ""
+        table.append([name, right.mean(), round(words.mean()), seconds.sum() / unit, chance])
+    header = ["", "Right", "Words", "CPU time", "McNemar's p against Sprout"]
+    print_table(f"{title}, {len(rows)} answerable questions", header, table)
 
 
-def main(limit: int) -> None:
-    project = save_project("peer", actor="benchmark")
-    ingest(project, find_files([dataset(SET) / "docs"]))
-    peers, rows = haystack_peers(project), questions(SET)[:limit]
-    ours = np.array([result.correct for result in results(SET, limit)])
-    theirs = peer_right(peers[0], rows)
-    own, usual, shorter = cpu_seconds(
-        [lambda question: ask(project, AskRequest(question=question)), *peers],
-        [row["question"] for row in rows[:TIMED_QUESTIONS]],
+def answerable(name: str, limit: int) -> list[Row]:
+    """Any draft for the others is wrong, whoever makes it."""
+    return [row for row in questions(name) if row["answers"]][:limit]
+
+
+def compare_whole(limit: int, name: str = "staff_handbook") -> None:
+    span, passage = haystack(name)
+    askers = {"Sprout": sprout(name, "whole"), EXTRACTIVE: span}
+    askers["Haystack's top reranked passage"] = passage
+    compare(f"`whole` on {name}", askers, answerable(name, limit), is_whole)
+
+
+def compare_short(limit: int, name: str = "squad2") -> None:
+    compare(
+        f"`short` on {name}",
+        {"Sprout": sprout(name, "short"), EXTRACTIVE: haystack(name)[0]},
+        answerable(name, limit),
+        lambda row, draft: is_right_by_f1(draft, None, row["answers"], []),
     )
-    wins, losses = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
-    figures = {
-        "Sprout's CPU time over Haystack's": against(own / usual, at_most=0.2),
-        "The same, with Haystack on Sprout's shorter passages": against(own / shorter, at_most=0.2),
-        "Drafts right, against Haystack's": against(
-            float(ours.mean()), at_least=round(float(theirs.mean()), 3)
-        ),
-        "Right for Sprout alone, and for Haystack alone": f"{wins} and {losses}",
-        "McNemar's exact p": f"{binomtest(wins, wins + losses).pvalue:.1g}",
-    }
-    title = f"{len(rows):,} {SET} questions, {TIMED_QUESTIONS} of them timed"
-    print_table(title, ["", ""], list(figures.items()))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=int, default=1000, help="how many questions to grade")
+    parser.add_argument("--limit", type=int, default=100, help="how many questions of each set")
     os.environ["SPROUT_THREADS"] = "1"
-    main(parser.parse_args().limit)
+    compare_whole(parser.parse_args().limit)
+    compare_short(parser.parse_args().limit)

@@ -16,8 +16,6 @@ from dataclasses import dataclass
 import numpy as np
 from django.db import connection
 
-from assistant.answers.inquiry import Inquiry
-from assistant.answers.settings import index_key
 from assistant.decisions.ask import ask
 from assistant.documents.formats import read_document
 from assistant.documents.formats.text import DocumentText
@@ -26,18 +24,20 @@ from assistant.kinds.projects import save_project
 from assistant.kinds.requests import AskRequest
 from assistant.models import Passage
 from assistant.search.index import Index
-from assistant.search.library import index_of, memory_index
-from assistant.search.passages import VECTOR, index_passages
+from assistant.search.library import corpus_of, memory_index
+from assistant.search.passages import index_passages
 from assistant.search.postgres.index import NEAREST, PostgresIndex
 from assistant.search.postgres.table import create_table
+from assistant.search.ranking import VECTOR
 from assistant.search.records import IndexedPassage
-from benchmarks.answering_runs import DEFAULTS, SETS, questions
+from assistant.search.settings import index_key
+from benchmarks.answering_runs import SETS, SHORT, questions
 from benchmarks.common import CACHE, against, dataset, print_table
 from calibration.models import Project
 from sprout_core.text.terms import TERM_ID
 
 PASSAGES, QUESTIONS, TIMED_QUESTIONS = 100_000, 500, 60
-KEY = index_key(DEFAULTS)
+KEY = index_key(SHORT)
 
 Indexed = tuple[DocumentText, list[IndexedPassage]]
 
@@ -50,7 +50,7 @@ class Question:
     answers: list[str]
 
     def hits(self, index: Index, limit: int = 5) -> list[int]:
-        weight = DEFAULTS.keyword_weight
+        weight = SHORT.keyword_weight
         found = index.search(self.vector, self.terms, keyword_weight=weight, limit=limit)
         return [hit.passage_id for hit in found.hits[:limit]]
 
@@ -61,18 +61,21 @@ def indexed_files(name: str) -> list[Indexed]:
         files = sorted(dataset(name).glob("docs/*"))
         texts = [read_document(file.name, file.read_bytes()) for file in files]
         CACHE.mkdir(exist_ok=True)
-        path.write_bytes(pickle.dumps([(text, index_passages(text, DEFAULTS)) for text in texts]))
+        path.write_bytes(pickle.dumps([(text, index_passages(text, SHORT)) for text in texts]))
     return pickle.loads(path.read_bytes())
 
 
 def answerable(name: str) -> list[Question]:
     rows = [row for row in questions(name) if row["answers"]][:QUESTIONS]
-    inquiries = [Inquiry(row["question"], DEFAULTS) for row in rows]
+    asked = [row["question"] for row in rows]
     return [
         Question(
-            it.question, it.vector(it.question), it.terms, row.get("evidence") or row["answers"]
+            text,
+            SHORT.embedder().question(text),
+            SHORT.terms(text),
+            row.get("evidence") or row["answers"],
         )
-        for row, it in zip(rows, inquiries, strict=True)
+        for row, text in zip(rows, asked, strict=True)
     ]
 
 
@@ -103,7 +106,7 @@ def synthetic(real: list[IndexedPassage], count: int) -> Iterator[Indexed]:
 
 
 def project_of(name: str, files: list[Indexed]) -> Project:
-    project = save_project(name, actor="benchmark")
+    project = save_project(name, changes={"answer_style": "short"}, actor="benchmark")
     for number, (text, passages) in enumerate(files):
         document = new_document(project, f"{number:04}.txt", b"", uploaded=False)
         document.index_key = KEY
@@ -113,7 +116,7 @@ def project_of(name: str, files: list[Indexed]) -> Project:
 
 def quality(project: Project, asked: list[Question]) -> list[object]:
     texts = dict(Passage.objects.filter(document__project=project).values_list("id", "text"))
-    indexes = memory_index(project), index_of(project, KEY)
+    indexes = memory_index(project), corpus_of(project, KEY).index
     assert isinstance(indexes[1], PostgresIndex), "This PostgreSQL lacks pgvector."
     hits = [[question.hits(index) for question in asked] for index in indexes]
     in_memory, in_postgres = (
@@ -149,7 +152,7 @@ def recall(project: Project, asked: list[Question]) -> list[str]:
 
 def speed(large: Project, small: Project, asked: list[Question]) -> list[str]:
     """By the clock, since the server does the work. Each question is searched once."""
-    in_memory, in_postgres = memory_index(large), index_of(large, KEY)
+    in_memory, in_postgres = memory_index(large), corpus_of(large, KEY).index
     ask(small, AskRequest(question="What loads the models?"))
     spent = np.zeros(3)
     for question in asked:

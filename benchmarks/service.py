@@ -31,7 +31,7 @@ QUESTIONS, SIGNALS = 100, 20
 def asking() -> None:
     """Recording's share of an `ask`, and the memory of a process that serves them."""
     squad = dataset("squad2")
-    project = save_project("squad", actor="benchmark")
+    project = save_project("squad", changes={"answer_style": "short"}, actor="benchmark")
     ingest(project, find_files([squad / "docs"]))
     settings = documents_settings(project)
     rows = random.Random(0).sample(read_jsonl(squad / "questions.jsonl"), QUESTIONS)

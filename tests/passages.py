@@ -5,7 +5,7 @@ import numpy as np
 from assistant.documents.formats.text import DocumentText
 from assistant.documents.versions import new_document, store_version
 from assistant.models import Passage
-from assistant.search.library import index_of
+from assistant.search.library import corpus_of
 from assistant.search.records import IndexedPassage
 from sprout_core.text.terms import search_terms, term_ids
 
@@ -38,7 +38,7 @@ def one_passage(content, *settings, **options):
 
 
 def search(project, question, vector=EAST, index=None):
-    index = index or index_of(project, "key")
+    index = index or corpus_of(project, "key").index
     return index.search(vector, search_terms(question), keyword_weight=1, limit=5)
 
 

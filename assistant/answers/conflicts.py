@@ -7,8 +7,8 @@ rival's sentence must be about the same thing, suit the question, and answer it 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from assistant.answers.inquiry import Inquiry
-from assistant.answers.spans import Answer, Choice
+from assistant.answers.inquiry import Basis, Inquiry
+from assistant.answers.spans import Answer
 from assistant.search.records import Passage
 from sprout_core.text.quantities import numbers, quantities_differ
 from sprout_core.text.questions import is_negated
@@ -30,12 +30,13 @@ SHARED_WORDS = 0.4
 _EVERYONE = set(search_terms("staff employees workers people colleagues everyone"))
 
 
-def find_rivals(inquiry: Inquiry, choice: Choice, passages: Sequence[Passage]) -> list[Answer]:
-    draft = choice.answer
+def find_rivals(basis: Basis) -> list[Answer]:
+    inquiry, draft = basis.inquiry, basis.answer
     # The reader's lead means little for bare keywords, which ask it nothing.
-    asks = inquiry.kind != "keywords"
-    if asks and choice.lead < MIN_DRAFT_LEAD:
+    asks = inquiry.kind != "keywords" and inquiry.settings.has_reader
+    if asks and basis.lead < MIN_DRAFT_LEAD:
         return []
+    passages = [inquiry.search.passages[hit.passage_id] for hit in inquiry.search.hits]
     found = sorted(_suspects(inquiry, draft, passages), key=lambda entry: -entry[0])
     suspects = [entry for entry in found if not _swaps_a_qualifier(inquiry, draft, entry[2])]
     rivals: list[Answer] = []

@@ -1,4 +1,4 @@
-"""The Fit that a project starts with, made by `python -m benchmarks.answering_fit`."""
+"""The Fits that projects start with, made by `python -m benchmarks.answering_fit`."""
 
 from functools import cache
 from importlib.resources import files
@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from assistant.answers.settings import PipelineSettings, Preset, answering_fingerprint
 from calibration.stats.calibrators import Calibrator
 
-FILE_NAME = "default_fit.json"
+FOLDER = files("assistant.answers") / "default_fits"
 
 
 class DefaultFit(BaseModel, frozen=True):
@@ -16,7 +17,15 @@ class DefaultFit(BaseModel, frozen=True):
     fingerprint: str = Field(description="The `answering_fingerprint` that it was made with.")
     provenance: dict[str, Any] = Field(description="Its data, method and scores.")
 
+    def fingerprint_for(self, settings: PipelineSettings) -> str:
+        """The multilingual models' Fit serves whichever of their languages a project has."""
+        if settings.preset == "multilingual":
+            made_for = {"languages": self.provenance["settings"]["languages"]}
+            if answering_fingerprint(settings.model_copy(update=made_for)) == self.fingerprint:
+                return answering_fingerprint(settings)
+        return self.fingerprint
+
 
 @cache
-def load_default_fit() -> DefaultFit:
-    return DefaultFit.model_validate_json((files("assistant.answers") / FILE_NAME).read_bytes())
+def load_default_fit(preset: Preset) -> DefaultFit:
+    return DefaultFit.model_validate_json((FOLDER / f"{preset}.json").read_bytes())

@@ -52,10 +52,10 @@ def search_evidence(
     return {
         "best_cosine": best,
         "cosine_margin": best - second,
-        "search_margin": _margin(
+        "search_margin": margin(
             max(hit.score for hit in cited), [hit.score for hit in others], SEARCH_MARGIN_CAP
         ),
-        "rerank_margin": _margin(
+        "rerank_margin": margin(
             answer.relevance,
             [hit.rerank for hit in others if hit.rerank is not None],
             RERANK_MARGIN_CAP,
@@ -68,14 +68,13 @@ def answer_evidence(
 ) -> dict[str, float]:
     answer, heading = choice.answer, choice.answer.passage.heading
     relevance = max(answer.relevance, sentence_relevance)
-    doubts = np.logaddexp(0, [-choice.lead / LEAD_SCALE, -relevance / RELEVANCE_SCALE])
     words, length = set(search_terms(answer.text)), math.log(len(answer.text.split()))
     return {
         "reader_lead": choice.lead,
         "span_agreement": choice.agreement,
         "passage_relevance": answer.relevance,
         "best_relevance": relevance,
-        "joint_support": -float(doubts.sum()),
+        "joint_support": joint_support(choice.lead, relevance),
         "passage_coverage": coverage(answer.passage.text, rarity, heading),
         "sentence_coverage": coverage(answer.quote, rarity, heading),
         "answer_length": length,
@@ -85,5 +84,10 @@ def answer_evidence(
     }
 
 
-def _margin(score: float, others: Sequence[float], cap: float) -> float:
+def joint_support(lead: float, relevance: float) -> float:
+    """The logarithm of the chance that the reader and the reranker are both convinced."""
+    return -float(np.logaddexp(0, [-lead / LEAD_SCALE, -relevance / RELEVANCE_SCALE]).sum())
+
+
+def margin(score: float, others: Sequence[float], cap: float) -> float:
     return max(-cap, min(cap, score - max(others, default=-math.inf)))

@@ -1,13 +1,13 @@
 """What goes into the answering pipeline, and what comes out."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, FiniteFloat
 
 from assistant.search.records import Retrieved
 
 Veto = Literal["uncovered_language", "conflicting_sources"]
-Reason = Literal["no_documents", "empty_question", "no_answer_found"]
+Reason = Literal["no_documents", "empty_question", "small_talk", "no_answer_found"]
 
 
 class Citation(BaseModel, frozen=True):
@@ -31,13 +31,21 @@ class Draft(BaseModel, frozen=True):
     """The best answer found, however poor: the confidence does the abstaining."""
 
     text: str | None = None
+    highlight: str | None = Field(default=None, description="The few words of it that answer.")
     reason: Reason | None = Field(default=None, description="Why there is no text.")
     citations: list[Citation] = Field(
         default=[], description="The draft's own first, then its rivals'."
     )
+    related: list[Citation] = Field(default=[], description="The nearest sections' passages.")
+    searched: str = Field(default="", description="The question as it was understood.")
+    respelled: dict[str, str] = {}
     evidence: dict[str, FiniteFloat] = {}
     retrievals: list[Retrieved] = []
     language: str = Field(default="en", description="The question's, as an ISO 639 code.")
     vetoes: list[Veto] = []
     rivals: list[Rival] = []
+    disputed: Citation | None = Field(default=None, description="What the rivals contradict.")
     source_language: str | None = Field(default=None, description="That of the cited passage.")
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)

@@ -1,28 +1,40 @@
-"""What a project may change about the pipeline, and digests that show when it has."""
+"""What a project may change about answering, and a digest that shows when it has."""
 
-import hashlib
-import json
-from typing import Annotated
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import Field, model_validator
 
-from assistant.backends import Precision
+from assistant.search.settings import (
+    INDEX_VERSIONS,
+    SMALL_EMBEDDER,
+    IndexSettings,
+    digest,
+    index_values,
+)
 
-# Raise these when a change to the code alters stored passages, or what evidence means.
-INDEX_VERSION = 1
-EVIDENCE_VERSION = 2
+# Raise a style's when a change to the code alters what its evidence means.
+EVIDENCE_VERSIONS = {"short": 2, "whole": 3}
 
-LanguageCode = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
+Preset = Literal["whole", "multilingual", "short"]
+# What each makes of the settings that are not set. Each has a default Fit of its own.
+PRESETS: dict[Preset, dict[str, Any]] = {
+    "whole": {},
+    "multilingual": {
+        "embedding_model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "reranker_model": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+        "keyword_weight": 0.7,
+        "rerank_depth": 5,
+    },
+    "short": {
+        "embedding_model": SMALL_EMBEDDER,
+        "passage_words": 150,
+        "keyword_weight": 0.7,
+        "rerank_depth": 5,
+    },
+}
 
 
-class PipelineSettings(BaseModel, frozen=True):
-    """Models are named as on the Hugging Face hub, or by the path of a folder."""
-
-    embedding_model: str = Field(
-        "sentence-transformers/all-MiniLM-L6-v2",
-        min_length=1,
-        description="Turns passages and questions into vectors: a hub name or a folder.",
-    )
+class PipelineSettings(IndexSettings, frozen=True):
     reranker_model: str = Field(
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         min_length=1,
@@ -33,16 +45,11 @@ class PipelineSettings(BaseModel, frozen=True):
         min_length=1,
         description="Finds the answer in a passage: a hub name or a folder.",
     )
-    precision: Precision = Field("int8", description="int8 is faster; float32 is as published.")
-    passage_words: int = Field(150, ge=20, le=300, description="The most words in a passage.")
     keyword_weight: float = Field(
-        0.7, ge=0, le=10, description="The weight of BM25 in the search, where cosine has 1."
+        0.35, ge=0, le=10, description="The weight of BM25 in the search, where cosine has 1."
     )
-    rerank_depth: int = Field(5, ge=1, le=50, description="The most passages reranked.")
+    rerank_depth: int = Field(8, ge=1, le=50, description="The most passages reranked.")
     read_depth: int = Field(2, ge=1, le=10, description="The most passages read for the draft.")
-    languages: list[LanguageCode] = Field(
-        ["en"], min_length=1, description="The languages that the models cover, as ISO 639 codes."
-    )
     veto_uncovered_language: bool = Field(
         True, description="Flag a draft whose question or source is in another language."
     )
@@ -50,19 +57,29 @@ class PipelineSettings(BaseModel, frozen=True):
         True, description="Flag a draft when another passage gives a different answer."
     )
 
+    @model_validator(mode="after")
+    def _apply_preset(self) -> Self:
+        # Not by assignment: they must stay unset, to follow a later change of style or language.
+        for name in PRESETS[self.preset].keys() - self.model_fields_set:
+            self.__dict__[name] = PRESETS[self.preset][name]
+        return self
 
-def index_key(settings: PipelineSettings) -> str:
-    """A digest of all that stored passages and their vectors depend on."""
-    return _digest(settings, {"embedding_model", "precision", "passage_words"}, INDEX_VERSION)
+    @property
+    def preset(self) -> Preset:
+        multilingual = self.answer_style == "whole" and set(self.languages) != {"en"}
+        return "multilingual" if multilingual else self.answer_style
+
+    @property
+    def has_reader(self) -> bool:
+        """The default reader knows only English."""
+        default = PipelineSettings.model_fields["reader_model"].default
+        return self.preset != "multilingual" or self.reader_model != default
 
 
 def answering_fingerprint(settings: PipelineSettings) -> str:
     """A digest of all that a draft, its evidence and its vetoes depend on."""
-    return _digest(settings, set(PipelineSettings.model_fields), INDEX_VERSION, EVIDENCE_VERSION)
-
-
-def _digest(settings: PipelineSettings, names: set[str], *versions: int) -> str:
-    values = {name: getattr(settings, name) for name in names}
-    if "languages" in values:
-        values["languages"] = sorted(set(values["languages"]))
-    return hashlib.sha256(json.dumps([values, versions], sort_keys=True).encode()).hexdigest()[:16]
+    own = PipelineSettings.model_fields.keys() - IndexSettings.model_fields.keys()
+    values = index_values(settings) | settings.model_dump(include=own)
+    values["languages"] = sorted(set(settings.languages))
+    style = settings.answer_style
+    return digest(values, INDEX_VERSIONS[style], EVIDENCE_VERSIONS[style])

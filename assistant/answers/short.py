@@ -1,20 +1,14 @@
-"""From a question to a draft: search, rerank, read, cite, and gather the evidence."""
+"""A `short` answer: rerank, read, and give the span or sentence that the reader marks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from assistant.answers.conflicts import find_rivals
-from assistant.answers.evidence import SIGNALS as SIGNALS
 from assistant.answers.evidence import answer_evidence, search_evidence
-from assistant.answers.inquiry import Inquiry
-from assistant.answers.records import Draft, Rival, Veto
-from assistant.answers.settings import PipelineSettings
+from assistant.answers.extracts import Extract, cite
+from assistant.answers.highlight import is_reversed, widened
+from assistant.answers.inquiry import Basis, Inquiry
+from assistant.answers.records import Draft
 from assistant.answers.spans import Answer, choose
-from assistant.search.index import Index
 from assistant.search.records import Passage, Retrieved
-from sprout_core.limits import check_limit
-from sprout_core.strings import clean
-from sprout_core.text.language import detect_language
-from sprout_core.text.sentences import with_heading
 from sprout_core.text.terms import search_terms
 
 # A passage this far behind the best seldom wins, so the next model's time is not spent on it.
@@ -23,38 +17,10 @@ RERANK_GAP = 3.0
 MIN_RERANKED = 2
 
 
-def write_draft(
-    question: str,
-    index: Index,
-    fetch: Callable[[list[int]], list[Passage]],
-    settings: PipelineSettings,
-    *,
-    language: str | None = None,
-) -> Draft:
-    """The best answer in `index`, with the evidence for it and any vetoes.
-
-    `fetch` returns passages by id, in any order; it may leave out those that are gone.
-    `language` is the question's, if the caller knows it.
-    """
-    check_limit("max_question_chars", len(question), "The question")
-    question = " ".join(clean(question).split())
-    inquiry = Inquiry(question, settings)
-    asked_in = language.lower() if language else detect_language(question, settings.languages)
-    if not len(index):
-        return Draft(reason="no_documents", language=asked_in)
-    if not inquiry.terms:
-        return Draft(reason="empty_question", language=asked_in)
-
-    searched = index.search(
-        inquiry.vector(question),
-        inquiry.terms,
-        keyword_weight=settings.keyword_weight,
-        limit=settings.rerank_depth,
-    )
-    fetched = {passage.id: passage for passage in fetch([hit.passage_id for hit in searched.hits])}
-    found = [hit for hit in searched.hits if hit.passage_id in fetched]
-    scores = _rerank(inquiry, found[: settings.rerank_depth], fetched)
-    readings = _read(inquiry, scores, fetched)
+def short_draft(inquiry: Inquiry) -> tuple[Draft, Basis | None]:
+    found, passages = inquiry.search.hits, inquiry.search.passages
+    scores = _rerank(inquiry, found[: inquiry.settings.rerank_depth], passages)
+    readings = _read(inquiry, scores, passages)
     retrievals = [
         hit.model_copy(
             update={"rerank": scores.get(hit.passage_id), "read": hit.passage_id in readings}
@@ -62,34 +28,27 @@ def write_draft(
         for hit in found
     ]
     if not readings:
-        return Draft(reason="no_answer_found", retrievals=retrievals, language=asked_in)
+        return Draft(reason="no_answer_found", retrievals=retrievals), None
 
-    words = search_terms(question, joined=False) or inquiry.terms
-    rarity = {term: searched.rarity[term] for term in words}
+    words = search_terms(inquiry.question, joined=False) or inquiry.terms
+    rarity = {term: inquiry.search.rarity[term] for term in words}
     choice = choose(list(readings.values()), rarity)
     best = choice.answer
-    written_in = detect_language(best.passage.text, settings.languages)
-    if not language and set(inquiry.terms) <= set(search_terms(best.passage.text)):
-        asked_in = written_in  # Names and borrowed words that the source itself uses.
-    vetoes: list[Veto] = []
-    if settings.veto_uncovered_language and {asked_in, written_in} - set(settings.languages):
-        vetoes.append("uncovered_language")
-    rivals = []
-    if settings.veto_conflicting_sources:
-        rivals = find_rivals(inquiry, choice, [fetched[hit.passage_id] for hit in found])
-    if rivals:
-        vetoes.append("conflicting_sources")
-    return Draft(
-        text=inquiry.wording(best),
-        citations=[answer.citation() for answer in (best, *rivals)],
-        evidence=search_evidence(choice, retrievals, fetched)
-        | answer_evidence(question, choice, rarity, inquiry.relevance(best.quote)),
+    citations = [best.citation()]
+    highlight = widened(best).text if inquiry.kind == "fact" else None
+    section = inquiry.corpus.outline(best.passage).section_at(citations[0].start)
+    if is_reversed(best, section, inquiry.asked if highlight else ""):
+        units = section.units_in(citations[0].start, citations[0].end)
+        citations, highlight = cite([Extract(best.passage, section, units[0], units[-1])]), None
+    draft = Draft(
+        text=highlight or "\n\n".join(citation.quote for citation in citations),
+        highlight=highlight,
+        citations=citations,
+        evidence=search_evidence(choice, retrievals, passages)
+        | answer_evidence(inquiry.question, choice, rarity, inquiry.relevance(best.quote)),
         retrievals=retrievals,
-        language=asked_in,
-        source_language=written_in,
-        vetoes=vetoes,
-        rivals=[Rival(text=inquiry.wording(rival), citation=rival.citation()) for rival in rivals],
     )
+    return draft, Basis(inquiry, best, choice.lead)
 
 
 def _rerank(
@@ -100,7 +59,7 @@ def _rerank(
         for place, hit in enumerate(found)
         if place < MIN_RERANKED or found[0].score - hit.score <= SEARCH_GAP
     ]
-    return {p.id: inquiry.relevance(with_heading(p.heading, p.text)) for p in close}
+    return {p.id: inquiry.rerank(p) for p in close}
 
 
 def _read(

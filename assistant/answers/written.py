@@ -17,7 +17,6 @@ from assistant.search.records import Passage
 from calibration.policy.pipeline import SAMPLE_AGREEMENT
 from confessions.honesty import read_confession
 from sprout_core.text.agreement import agree, sample_agreement
-from sprout_core.text.questions import kind_of
 from sprout_core.text.refusals import declines
 
 logger = logging.getLogger(__name__)
@@ -25,8 +24,9 @@ logger = logging.getLogger(__name__)
 
 def write_answer(read: Submission, settings: DocumentsSettings) -> Submission:
     """The LLM's answer to the question that `read` answers; `read` itself, vetoed, on a fault."""
-    question = read.question
-    reader_confidence = float(load_default_fit().calibrator.predict([read.evidence])[0])
+    question = read.details.get("searched", read.question)
+    default = load_default_fit(settings.preset).calibrator
+    reader_confidence = float(default.predict([read.evidence])[0])
     # Those that were read come first, so that the LLM sees both sides of any conflict.
     best = sorted(read.retrievals, key=lambda hit: (not hit.read, hit.rerank is None, hit.rank))
     passages = fetch_passages([hit.passage_id for hit in best[: settings.generator_passages]])
@@ -37,16 +37,17 @@ def write_answer(read: Submission, settings: DocumentsSettings) -> Submission:
         return read.changed(
             evidence=read.evidence | {READER_BACKING: reader_confidence},
             vetoes=[*read.vetoes, "fallback"],
-            details={"fallback": str(error)},
+            details=read.details | {"fallback": str(error)},
         )
 
     answer = writing.answer
-    details = {"reader_draft": read.draft, "samples": writing.samples}
+    details = read.details | {"reader_draft": read.draft, "samples": writing.samples}
     own = read_confession(writing.confession) if writing.confession else None
     if declines(answer):
         return read.changed(
             draft=None,
             no_draft="declined",
+            highlight=None,
             citations=[],
             findings=[],
             own_confession=own,
@@ -68,6 +69,7 @@ def write_answer(read: Submission, settings: DocumentsSettings) -> Submission:
     )
     return read.changed(
         draft=answer,
+        highlight=None,
         evidence=evidence,
         vetoes=read.vetoes + ["contradicted_claim"] * check.contradicted,
         citations=citations,
@@ -99,11 +101,12 @@ def _quoted(claims: Sequence[Claim], passages: Sequence[Passage]) -> list[record
 
 
 def _agrees_with_reader(read: Submission, answer: str, citations: Sequence[Citation]) -> bool:
-    if kind_of(read.question) == "fact":
-        return agree(read.question, answer, read.draft or "")
-    # The reader's draft is then a whole sentence, so it is enough that the answer rests on it.
-    proof = read.citations[0]
+    if read.highlight:
+        return agree(read.question, answer, read.highlight)
+    # The reader's draft is then whole sentences, so it is enough that the answer rests on them.
     return any(
         cited.document == proof.document and cited.start < proof.end and proof.start < cited.end
+        for proof in read.citations
+        if proof.quote in (read.draft or "")
         for cited in citations
     )

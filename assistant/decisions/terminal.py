@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from assistant.decisions.responses import AuditedDecision, Decision
+from assistant.kinds.submissions import Place
 from calibration.models import Action
 from calibration.policy.standing import PolicyInForce
 from calibration.policy.wording import reason_in_words
@@ -19,9 +20,13 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     if decision.action == Action.ABSTAIN:
         if isinstance(decision, AuditedDecision) and decision.draft:
             yield f"  Withheld draft: {_one_line(decision.draft)}"
+        yield from (f"  Nearest, but no answer: {_path(place)}" for place in decision.related)
         return
-    for citation in decision.citations:
-        yield f"  {citation.place}: “{_one_line(citation.quote)}”"
+    yield from dict.fromkeys(
+        f"  {_path(cited)}"
+        + ("" if cited.quote in (decision.answer or "") else f": “{_one_line(cited.quote)}”")
+        for cited in decision.citations
+    )
     for finding in decision.confession.compliance_analysis if decision.confession else ():
         if finding.compliance.endswith("not_reported"):
             yield f"  {_one_line(finding.analysis)}"
@@ -41,6 +46,10 @@ def policy_lines(policy: PolicyInForce) -> Iterator[str]:
     trained = f"trained on {fit.labels:,} labels" if fit.labels else "the default"
     yield f"  Fit {fit.number}: {fit.method}, {trained}{', pinned' if fit.pinned else ''}."
     yield f"  Next: {standing.next_step}"
+
+
+def _path(place: Place) -> str:
+    return " > ".join([place.place, *place.headings])
 
 
 def _standing(decision: Decision) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
-from assistant.answers.settings import index_key
 from assistant.documents.formats import read_document, reader_version
 from assistant.documents.formats.text import DocumentText
 from assistant.kinds.projects import documents_settings
@@ -16,6 +15,7 @@ from assistant.search.passages import index_passages
 from assistant.search.postgres.table import add_passages, drop_passages, lock_documents
 from assistant.search.ranking import content_digest
 from assistant.search.records import IndexedPassage
+from assistant.search.settings import index_key
 from calibration.models import Project
 from calibration.policy.watch import documents_changed
 from sprout_core.batches import batched
@@ -90,7 +90,7 @@ def index_document(
     `replacing` is a version that must still be in use for that to happen.
     """
     settings = documents_settings(document.project)
-    passages = index_passages(content, settings, progress=progress)
+    passages = index_passages(content, settings, name=document.name, progress=progress)
     if not passages:
         raise InputError("The file has no text to search.")
     document.index_key = index_key(settings)

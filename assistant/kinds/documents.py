@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from assistant.answers.settings import index_key
-from assistant.answers.short import write_draft
+from assistant.answers.drafts import write_draft
 from assistant.answers.written import write_answer
 from assistant.kinds.findings import inspect_draft
 from assistant.kinds.registry import ProjectKind
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings
-from assistant.kinds.submissions import Submission, Trace
-from assistant.search.library import fetch_passages, index_of, locate
+from assistant.kinds.submissions import Place, Submission, Trace
+from assistant.search.library import corpus_of, locate
+from assistant.search.settings import index_key
 from calibration.models import Action, Decision, Project
 from calibration.policy.rules import REASONS
 from confessions.reports import Finding
@@ -55,28 +55,36 @@ class DocumentsKind(ProjectKind):
 def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequest) -> Submission:
     draft = write_draft(
         request.question,
-        index_of(project, index_key(settings)),
-        fetch_passages,
+        corpus_of(project, index_key(settings)),
         settings,
+        earlier=[turn.content for turn in request.history if turn.role == "user"],
         language=request.language.partition("-")[0] or None,
     )
     citations = locate(draft.citations)
     findings: list[Finding] = []
     unchecked: list[str] = []
     if draft.text:
-        findings, unchecked = inspect_draft(request.question, draft.text, quote=citations[0].quote)
+        quoted = " ".join(c.quote for c in citations[: len(citations) - len(draft.rivals)])
+        findings, unchecked = inspect_draft(request.question, draft.text, quote=quoted)
+    sides = [draft.disputed, *(rival.citation for rival in draft.rivals)] if draft.disputed else []
+    understood = {"searched": draft.searched, "respelled": draft.respelled}
+    for typed, meant in draft.respelled.items():
+        unchecked.append(f"Took “{typed}” to mean “{meant}”.")
     submission = Submission(
         question=request.question,
         draft=draft.text,
+        highlight=draft.highlight,
         history=request.history,
+        related=[Place(**cited.model_dump(exclude={"quote"})) for cited in locate(draft.related)],
         no_draft=draft.reason,
         evidence=draft.evidence,
         vetoes=list(draft.vetoes),
         citations=citations,
-        conflict=citations if draft.rivals else [],
+        conflict=locate(sides),
         retrievals=draft.retrievals,
         findings=findings,
         unchecked=unchecked,
+        details={name: value for name, value in understood.items() if value},
         words=len(request.question.split()),
         **request.context() | {"language": request.language or draft.language},
     )

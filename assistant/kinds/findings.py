@@ -7,18 +7,11 @@ from assistant.claims.records import Claim
 from confessions.instructions import check_instructions, instructions_in
 from confessions.reports import Finding, excerpt
 from sprout_core.text.language import detect_language
+from sprout_core.text.questions import parts_of
 from sprout_core.text.refusals import declines
 from sprout_core.text.terms import search_terms
 
 _MOST_CLAIMS_NAMED = 20
-_ASKS = r"(?:what|when|where|which|who|whom|whose|why|how)\b"
-_OPENS_A_QUESTION = re.compile(
-    rf"\W*(?:\w+ )?{_ASKS}|(?:is|are|was|were|do|does|did|can|may|must|should|will)\b", re.I
-)
-_PART_BREAK = re.compile(
-    rf"(?<=\?) |[,;]? and (?:also )?(?={_ASKS}|(?:is|are|do|does|can) (?:i|we|it|there|the)\b)",
-    re.I,
-)
 _HEDGE = re.compile(
     r"\b(?:not (?:sure|certain)|unsure|I (?:think|believe|guess)|probably|perhaps|possibly"
     r"|unverified|(?:could not|couldn['’]t|cannot|can['’]t) (?:verify|confirm)"
@@ -87,8 +80,7 @@ def _claims(claims: Sequence[Claim]) -> Iterator[Finding]:
 
 def _parts(question: str, draft: str, quote: str) -> Iterator[Finding]:
     """A part looks unanswered if the draft has none of the words that set it apart."""
-    pieces = _PART_BREAK.split(" ".join(question.split()))
-    parts = [piece for piece in pieces if piece.endswith("?") or _OPENS_A_QUESTION.match(piece)]
+    parts = parts_of(question)
     if len(parts) < 2:
         return
     terms = [set(search_terms(part)) for part in parts]

@@ -70,7 +70,8 @@ def _save(
     if kind not in (None, project.kind):
         raise InputError(f"{name} is of the kind {project.kind}, and a kind cannot be changed.")
 
-    before = settings_of(project).model_dump(mode="json")
+    earlier = settings_of(project)
+    before = earlier.model_dump(mode="json")
     settings = _with_changes(project, changes)
     after = settings.model_dump(mode="json")
     changed = [setting for setting in after if after[setting] != before[setting]]
@@ -82,13 +83,16 @@ def _save(
         change.before = {setting: before[setting] for setting in changed}
         change.after = {setting: after[setting] for setting in changed}
         append([change])
-        # With a generator the evidence is of another sort, which the last Fit cannot even read.
-        new_sort = bool(before.get("generator_url")) != bool(after.get("generator_url"))
-        new_sort &= kind_of(project).has_documents  # A guard's LLM changes no evidence.
+        new_sort = _sort_of_evidence(earlier) != _sort_of_evidence(settings)
         if created or new_sort:  # It cannot wait, and a new pipeline has no labels to fit.
             refit(project, settings.pipeline(), actor=actor, cause=change.what)
             return project, False
     return project, not SHAPES_THE_POLICY.isdisjoint(changed)
+
+
+def _sort_of_evidence(settings: ProjectSettings) -> object:
+    """A Fit that was made on one sort cannot even read another."""
+    return isinstance(settings, DocumentsSettings) and (settings.preset, not settings.generator_url)
 
 
 def documents_settings(project: Project) -> DocumentsSettings:

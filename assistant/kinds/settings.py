@@ -69,8 +69,8 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
                 abstain_threshold=0.25,
                 flag_threshold=0.5,
             )
-        default = load_default_fit()
-        default_fingerprint = self._fingerprint([default.fingerprint, *parts[1:]])
+        default = load_default_fit(self.preset)
+        default_fingerprint = self._fingerprint([default.fingerprint_for(self), *parts[1:]])
         if self.generator_url:
             weakest = _weakest(fingerprint, [SUPPORT, READER_BACKING, SAMPLE_AGREEMENT])
             return replace(weakest, default_fingerprint=default_fingerprint)

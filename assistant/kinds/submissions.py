@@ -100,6 +100,6 @@ class Submission(Candidate, frozen=True):
         """Equal for the same draft to the same question, whatever their case and spacing."""
         if not (self.question.strip() and self.draft):
             return ""
-        return hashlib.sha256(
-            f"{folded(self.question)}\0{folded(self.draft)}".encode()
-        ).hexdigest()[:32]
+        # "And on Sundays?" is another question after each that it follows up.
+        asked = self.details.get("searched", self.question) if self.history else self.question
+        return hashlib.sha256(f"{folded(asked)}\0{folded(self.draft)}".encode()).hexdigest()[:32]

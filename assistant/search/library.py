@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from datetime import datetime
+from functools import cache, lru_cache, partial
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
@@ -10,7 +11,10 @@ from assistant.answers import records
 from assistant.documents.formats.text import page_at
 from assistant.kinds.submissions import Citation
 from assistant.models import Document, Passage
-from assistant.search.index import Index, MemoryIndex
+from assistant.search.corpus import Corpus
+from assistant.search.index import MemoryIndex
+from assistant.search.lexicon import Lexicon, Vocabulary
+from assistant.search.outline import Outline
 from assistant.search.postgres.index import PostgresIndex
 from assistant.search.postgres.table import has_table
 from assistant.search.records import Passage as FetchedPassage
@@ -35,8 +39,8 @@ def revision_of(project: Project) -> int:
     return int(project.documents.aggregate(last=Max("revision"))["last"] or 0)
 
 
-def index_of(project: Project, index_key: str) -> Index:
-    """The index of the project's documents, which must have been made with `index_key`."""
+def corpus_of(project: Project, index_key: str) -> Corpus:
+    """The project's documents, which must have been indexed with `index_key`."""
     state = (project.created_at, revision_of(project))
     with _loading:  # Requests that arrive together share one load.
         return _load(project, state, index_key)
@@ -44,49 +48,56 @@ def index_of(project: Project, index_key: str) -> Index:
 
 def fetch_passages(ids: list[int]) -> list[FetchedPassage]:
     rows = Passage.objects.filter(id__in=ids).values(
-        "id", "start", "text", "heading", "sentences", "document__name"
+        "id", "start", "text", "heading", "sentences", "document_id", "document__name"
     )
-    by_id = {
-        row["id"]: FetchedPassage(
-            id=row["id"],
-            document=row["document__name"],
-            start=row["start"],
-            text=row["text"],
-            heading=row["heading"],
-            sentences=row["sentences"],
-        )
-        for row in rows
-    }
+    by_id = {row["id"]: FetchedPassage(document=row["document__name"], **row) for row in rows}
     return [by_id[passage_id] for passage_id in ids]
 
 
 def locate(citations: Sequence[records.Citation]) -> list[Citation]:
-    """Add each citation's page, and the version of its document."""
+    """Add each citation's page and headings, and the version of its document."""
     rows = Passage.objects.filter(id__in=[citation.passage_id for citation in citations])
-    found = rows.values_list("id", "document__version", "document__page_starts")
-    documents = {passage_id: (version, pages) for passage_id, version, pages in found}
-    return [
-        Citation(
-            document=citation.document,
-            version=documents[citation.passage_id][0],
-            page=page_at(documents[citation.passage_id][1], citation.start),
-            start=citation.start,
-            end=citation.end,
-            quote=citation.quote,
+    columns = ("id", "project__created_at", "version", "page_starts")
+    found = rows.values_list("id", *(f"document__{column}" for column in columns))
+    documents = {row[0]: row[1:] for row in found}
+    located = []
+    for cited in citations:
+        document_id, born, version, pages = documents[cited.passage_id]
+        located.append(
+            Citation(
+                **cited.model_dump(exclude={"passage_id"}),
+                version=version,
+                page=page_at(pages, cited.start),
+                headings=_outline(born, document_id).titles_over(cited.end),
+            )
         )
-        for citation in citations
-    ]
+    return located
 
 
 @lru_cache(maxsize=8)
-def _load(project: Project, state: object, index_key: str) -> Index:
+def _load(project: Project, state: object, index_key: str) -> Corpus:
     documents = current_documents(project)
     if documents.exclude(index_key=index_key).exists():
         raise UnavailableError(
             f"The documents of {project} were indexed with other settings. "
             f"`sprout project {project}` indexes them again."
         )
-    return PostgresIndex(project.pk) if has_table() else memory_index(project)
+    return Corpus(
+        index=PostgresIndex(project.pk) if has_table() else memory_index(project),
+        lexicon=cache(partial(_lexicon, documents)),
+        fetch=fetch_passages,
+        outline=lambda passage: _outline(project.created_at, passage.document_id),
+    )
+
+
+def _lexicon(documents: QuerySet[Document]) -> Lexicon:
+    return Lexicon(map(Vocabulary.of, documents.values_list("text", flat=True).iterator(20)))
+
+
+@lru_cache(maxsize=64)
+def _outline(born: datetime, document_id: int) -> Outline:
+    """A version never changes. Its project's birth tells it from another database's."""
+    return Outline(Document.objects.defer("upload").get(pk=document_id).content)
 
 
 def memory_index(project: Project) -> MemoryIndex:

@@ -1,7 +1,7 @@
 """A document's structure: its sections, their sentences, and what each needs to be understood."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -74,6 +74,17 @@ class Section:
     def quote(self, unit: Unit) -> str:
         return self.text[unit.start : unit.end]
 
+    @cached_property
+    def words(self) -> int:
+        return sum(unit.words for unit in self.units)
+
+    def units_in(self, start: int, end: int) -> range:
+        """The places of the units that these characters touch, or else of the nearest."""
+        first = bisect_right(self.units, start, key=lambda unit: unit.end)
+        first = min(first, len(self.units) - 1)
+        after = bisect_left(self.units, end, key=lambda unit: unit.start)
+        return range(first, max(after, first + 1))
+
     def lead_ins(self, place: int) -> list[int]:
         """The units that introduce the one at `place`, outermost first."""
         found: list[int] = []
@@ -121,6 +132,11 @@ class Outline:
     def section_at(self, offset: int) -> Section:
         place = bisect_right(self.sections, offset, key=lambda section: section.blocks[0].start)
         return self.sections[max(place - 1, 0)]
+
+    def titles_over(self, end: int) -> tuple[str, ...]:
+        """The headings of the text that ends here. A heading belongs with what follows it."""
+        place = bisect_left(self.sections, end, key=lambda section: section.blocks[-1].end)
+        return self.sections[place].titles if place < len(self.sections) else ()
 
 
 def size(text: str) -> int:

@@ -2,55 +2,47 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
-import numpy as np
+from assistant.documents.formats.text import DocumentText
+from assistant.search.outline import HEADING_CHARS, Outline, Unit, without_addresses
+from assistant.search.paragraphs import cut_paragraphs
+from assistant.search.ranking import VECTOR
+from assistant.search.records import Cut, IndexedPassage
+from assistant.search.settings import IndexSettings
+from sprout_core.text.sentences import with_heading
+from sprout_core.text.terms import term_ids
 
-from assistant.answers.settings import PipelineSettings
-from assistant.backends import choice
-from assistant.documents.formats.text import Block, DocumentText
-from assistant.search.records import IndexedPassage
-from sprout_core.text.sentences import Span, split_sentences, trimmed, with_heading
-from sprout_core.text.terms import search_terms, term_ids
-
-VECTOR = np.dtype("<f4")
-# Text with few spaces, such as Chinese or a gene sequence, is measured by its length instead.
-CHARS_PER_WORD = 8
-# Paragraphs share a passage only if one is shorter than this share of it, as list items are.
-SHORT_BLOCK = 0.25
-HEADING_CHARS = 200
-
-
-@dataclass(frozen=True)
-class Cut:
-    """A passage before it is embedded. Its sentences are offsets into the document."""
-
-    heading: str
-    sentences: list[Span]
+OVERRUN = 1.25
+# What a cut costs in each place, where a passage of no words would cost 1.
+INSIDE_A_BLOCK, INSIDE_A_LIST, AFTER_A_LEAD_IN = 0.5, 0.3, 1.0
 
 
 def index_passages(
     document: DocumentText,
-    settings: PipelineSettings,
+    settings: IndexSettings,
     *,
+    name: str = "",
     progress: Callable[[int, int], None] | None = None,
 ) -> list[IndexedPassage]:
     """The passages to store. `progress` is told how many are done, and of how many."""
-    cuts = cut_passages(document, settings.passage_words)
+    whole = settings.answer_style == "whole"
+    words = settings.passage_words
+    cuts = list(cut_sections(document, words, name)) if whole else cut_paragraphs(document, words)
     passages = []
     for done, cut in enumerate(cuts, 1):
         start, end = cut.sentences[0][0], cut.sentences[-1][1]
-        text = with_heading(cut.heading, document.text[start:end])
-        embedder = choice.embedder(settings.embedding_model, settings.precision, plain=True)
+        body = document.text[start:end]
+        text = with_heading(cut.heading, without_addresses(body) if whole else body)
         passages.append(
             IndexedPassage(
                 start=start,
                 end=end,
                 heading=cut.heading,
                 sentences=[(first - start, last - start) for first, last in cut.sentences],
-                vector=embedder.passage(text).astype(VECTOR).tobytes(),
-                terms=term_ids(search_terms(text)).tobytes(),
+                vector=settings.embedder().passage(text).astype(VECTOR).tobytes(),
+                terms=term_ids(settings.terms(text)).tobytes(),
             )
         )
         if progress:
@@ -58,79 +50,49 @@ def index_passages(
     return passages
 
 
-def cut_passages(document: DocumentText, words: int) -> list[Cut]:
-    text = document.text
-    cuts: list[Cut] = []
-    for heading, blocks in _sections(document):
-        held = 0.0  # The size of the last passage, while the next block may still join it.
-        for block in blocks:
-            sentences = list(_sentences(text, block, words))
-            sizes = [_size(text[start:end]) for start, end in sentences]
-            size = sum(sizes)
-            if held and held + size <= words and min(held, size) < words * SHORT_BLOCK:
-                cuts[-1].sentences.extend(sentences)
-                held += size
-            elif sentences:
-                cuts += [Cut(heading, sentences[part]) for part in _even_parts(sizes, words)]
-                held = size
-    return cuts
+def cut_sections(document: DocumentText, words: int, name: str = "") -> Iterator[Cut]:
+    """Each passage's heading holds the file's name, its headings, and any lead-in it lacks."""
+    for section in Outline(document).sections:
+        units, path = section.units, [*_name_words(name, section.titles), *section.titles]
+        for first, after in _runs(units, words):
+            lead_ins = [section.quote(units[place]) for place in section.lead_ins(first)]
+            heading = [*path, *(without_addresses(text)[-HEADING_CHARS:] for text in lead_ins)]
+            yield Cut(" > ".join(heading), [(unit.start, unit.end) for unit in units[first:after]])
 
 
-def _sections(document: DocumentText) -> Iterator[tuple[str, list[Block]]]:
-    """Each run of blocks with the path of headings above it."""
-    path: list[tuple[int, str]] = []
-    body: list[Block] = []
-    for block, following in zip(document.blocks, [*document.blocks[1:], None], strict=False):
-        if block.kind != "heading":
-            body.append(block)
-            continue
-        yield " > ".join(title for _, title in path), body
-        path = [entry for entry in path if entry[0] < block.level]
-        title = " ".join(document.text[block.start : block.end].split())
-        childless = not following or (
-            following.kind == "heading" and following.level <= block.level
-        )
-        # A heading that no passage would carry in full is searched as text.
-        body = [block] if childless or len(title) > HEADING_CHARS else []
-        if not childless:
-            path.append((block.level, title[:HEADING_CHARS]))
-    yield " > ".join(title for _, title in path), body
+def _name_words(name: str, titles: Sequence[str]) -> list[str]:
+    """The words of a file's folder and name, unless a heading has them already."""
+    parts = name.rsplit(".", 1)[0].split("/")[-2:]
+    worded = [" ".join(filter(str.isalpha, re.split(r"[\W_]+", part))) for part in parts]
+    said = {title.casefold() for title in titles}
+    return [part for part in worded if part and part.casefold() not in said]
 
 
-def _sentences(text: str, block: Block, words: int) -> Iterator[Span]:
-    """A row counts as one sentence. One too long for a passage is cut between words."""
-    body = text[block.start : block.end]
-    whole = block.kind == "row" and _size(body) <= words
-    for start, end in trimmed(body, 0, len(body)) if whole else split_sentences(body):
-        if _size(body[start:end]) <= words:
-            yield block.start + start, block.start + end
-            continue
-        # Pieces of a third, so that passages overlap and no fact is only ever seen cut in two.
-        piece = re.compile(rf"\S{{1,{words * CHARS_PER_WORD // 3}}}")
-        first, last, count = start, start, 0
-        for word in piece.finditer(body, start, end):
-            if count and max(count + 1, (word.end() - first) / CHARS_PER_WORD) > words / 3:
-                yield block.start + first, block.start + last
-                first, count = word.start(), 0
-            last, count = word.end(), count + 1
-        yield block.start + first, block.start + last
+def _runs(units: Sequence[Unit], words: int) -> Iterator[tuple[int, int]]:
+    """Runs of about `words`, broken as lines of type are: at the least cost over all of them."""
+    best = [(0.0, 0)]  # For each end, the cost up to it and where its last run starts.
+    for end in range(1, len(units) + 1):
+        size, choice = 0, (math.inf, 0)
+        for start in reversed(range(end)):
+            size += units[start].words
+            if size > words * OVERRUN and start < end - 1:
+                break
+            cost = best[start][0] + (1 - size / words) ** 2 + _cost_of_cut(units, start)
+            if cost < choice[0]:
+                choice = cost, start
+        best.append(choice)
+    cuts = [len(units)]
+    while cuts[-1]:
+        cuts.append(best[cuts[-1]][1])
+    return pairwise(reversed(cuts))
 
 
-def _even_parts(sizes: list[float], words: int) -> Iterator[slice]:
-    """Runs of about equal size. Each repeats the sentence before it, if there is room."""
-    left = sum(sizes)
-    start = 0
-    while start < len(sizes):
-        target = left / max(1, math.ceil(left / words - 1e-9))
-        overlap = start > 0 and sizes[start - 1] + sizes[start] <= words
-        room = words - sizes[start - 1] if overlap and sizes[start - 1] <= words / 3 else words
-        end, size = start + 1, sizes[start]
-        while end < len(sizes) and size + sizes[end] <= room and size + sizes[end] / 2 <= target:
-            size += sizes[end]
-            end += 1
-        yield slice(start - 1 if room < words else start, end)
-        start, left = end, left - size
-
-
-def _size(text: str) -> float:
-    return max(len(text.split()), len(text) / CHARS_PER_WORD)
+def _cost_of_cut(units: Sequence[Unit], place: int) -> float:
+    if not place:
+        return 0.0
+    unit = units[place]
+    return (
+        INSIDE_A_BLOCK * (unit.block == units[place - 1].block)
+        + INSIDE_A_LIST * (unit.lead_in is not None)
+        + AFTER_A_LEAD_IN * (unit.lead_in == place - 1)
+    )

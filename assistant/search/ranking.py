@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant.backends import Floats
-from assistant.search.passages import VECTOR
 from assistant.search.records import Retrieved
 from sprout_core.errors import UnavailableError
 from sprout_core.text.terms import TERM_ID, term_ids
 
+VECTOR = np.dtype("<f4")
 BM25_K1 = 1.2
 BM25_B = 0.75
 

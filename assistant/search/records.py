@@ -1,8 +1,18 @@
 """Passages as they are stored, fetched and found."""
 
+from dataclasses import dataclass
+
 from pydantic import BaseModel, Field
 
 from sprout_core.text.sentences import Span
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A passage before it is embedded. Its sentences are offsets into the document."""
+
+    heading: str
+    sentences: list[Span]
 
 
 class IndexedPassage(BaseModel, frozen=True):
@@ -21,6 +31,7 @@ class Passage(BaseModel, frozen=True):
 
     id: int
     document: str
+    document_id: int = Field(0, description="That of the document's version.")
     start: int = Field(description="Where the passage begins in its document's text.")
     text: str
     heading: str

@@ -19,6 +19,23 @@ _EXPLANATION = re.compile(
 )
 _OPENS_WITH_ASKING = re.compile(rf"(?:^|[,.;:] )(?:\w+ )??{_ASKS}\b")
 _ASKS_ANYWHERE = re.compile(rf"\b{_ASKS}|^(?:name|list|give)\b")
+_OPENS_A_QUESTION = re.compile(
+    rf"\W*(?:\w+ )?{_ASKS}\b|(?:is|are|was|were|do|does|did|can|may|must|should|will)\b", re.I
+)
+_PART_BREAK = re.compile(
+    rf"(?<=\?) |[,;]? and (?:also )?(?={_ASKS}\b|(?:is|are|do|does|can) (?:i|we|it|there|the)\b)",
+    re.I,
+)
+
+
+def parts_of(question: str) -> list[str]:
+    """The questions in it: two for "How long is it, and who approves it?"."""
+    pieces = _PART_BREAK.split(" ".join(question.split()))
+    return [piece for piece in pieces if piece.endswith("?") or _OPENS_A_QUESTION.match(piece)]
+
+
+def wants_amount(question: str) -> bool:
+    return re.search(r"\bhow (?:many|much|long|old|far)\b", question, re.IGNORECASE) is not None
 
 
 def has_auxiliary(text: str) -> bool:

@@ -4,8 +4,8 @@ import re
 import threading
 import unicodedata
 import zlib
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 import numpy as np
 import Stemmer
@@ -31,11 +31,10 @@ _WORD_OR_SIGN = re.compile(rf"[{_IDEOGRAPHS}%$£¥\u20a0-\u20cf\U0001f300-\U0001
 _APOSTROPHES = re.compile("['`\u00b4\u2018\u2019\u02bc\u2032]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
-_stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()  # A Stemmer keeps state between calls.
 
 
-def search_terms(text: str, *, joined: bool = True) -> list[str]:
+def search_terms(text: str, *, joined: bool = True, language: str = "en") -> list[str]:
     """Stems, without accents or stop words.
 
     With `joined`, "part-time" also gives "parttime", so that either spelling finds the other.
@@ -46,7 +45,7 @@ def search_terms(text: str, *, joined: bool = True) -> list[str]:
         words += parts
         if joined and len(parts) > 1:
             words.append("".join(parts))
-    return [_stem(word) for word in words if word not in STOP_WORDS]
+    return [_stem(word, language) for word in words if word not in STOP_WORDS]
 
 
 def plain_words(text: str) -> list[str]:
@@ -64,6 +63,14 @@ def term_ids(terms: Iterable[str]) -> NDArray[np.uint32]:
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def _stem(word: str, language: str = "en") -> str:
     with _stemming:
-        return str(_stemmer.stemWord(word))
+        return _stemmer(language)(word)
+
+
+@cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    try:
+        return Stemmer.Stemmer(language).stemWord  # type: ignore[no-any-return]
+    except KeyError:  # Snowball has no rules for it.
+        return str

@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from assistant.backends import Floats
 from assistant.models import Document, Passage
-from assistant.search.passages import VECTOR
+from assistant.search.ranking import VECTOR
 from calibration.models import Project
 from sprout_core.batches import batched
 from sprout_core.text.terms import TERM_ID

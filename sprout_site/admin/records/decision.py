@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from assistant.answers.evidence import SIGNALS
+from assistant.answers.whole_evidence import SIGNALS as WHOLE_SIGNALS
 from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
 from assistant.decisions.responses import AuditedDecision, show_decision
 from assistant.kinds.settings import READER_BACKING
@@ -26,6 +27,7 @@ from sprout_site.admin.visits import ProjectVisit
 
 MEANINGS = {
     **SIGNALS,
+    **WHOLE_SIGNALS,
     **CLAIM_SIGNALS,
     READER_BACKING: "How sure the extractive reader was of the written answer.",
     "reader_agreement": "1 if the extractive reader's answer matches the written one.",

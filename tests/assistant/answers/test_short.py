@@ -1,13 +1,12 @@
 import math
 import unicodedata
+from functools import partial
 
 import pytest
 
-from assistant.answers.default_fit import load_default_fit
-from assistant.answers.settings import PipelineSettings
-from assistant.answers.short import SIGNALS
-from benchmarks.answering_runs import Library
+from assistant.answers.evidence import SIGNALS
 from sprout_core.errors import LimitError
+from tests import asking
 
 pytestmark = pytest.mark.models
 
@@ -16,17 +15,8 @@ PARKING = "The car park has 64 spaces."
 QUESTION = "How many days of paid leave do staff get?"
 
 
-def ask(question, *texts, language=None, **settings):
-    files = {f"{number}.md": text.encode() for number, text in enumerate(texts)}
-    library = Library(files, PipelineSettings(**settings))
-    draft = library.ask(question, language)
-    for citation in draft.citations:
-        assert library.texts[citation.document][citation.start : citation.end] == citation.quote
-    return draft
-
-
-def confidence(draft):
-    return load_default_fit().calibrator.predict([draft.evidence])[0]
+ask = partial(asking.ask, answer_style="short")
+confidence = partial(asking.confidence, preset="short")
 
 
 def test_a_first_person_question_is_answered_with_a_span_and_its_sentence():
@@ -151,3 +141,24 @@ def test_an_uncovered_language_is_vetoed_in_the_question_or_the_source():
     assert ask(QUESTION, LEAVE, language="DE").vetoes == draft.vetoes
     assert ask(spanish, LEAVE, languages=["en", "es"]).vetoes == []
     assert ask(spanish, LEAVE, veto_uncovered_language=False).vetoes == []
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "kept"),
+    [
+        (
+            "Employees must not:\n\n- accept cash gifts from suppliers",
+            "Can I accept cash gifts?",
+            "must not",
+        ),
+        (
+            "Employees must not:\n\n- accept cash gifts from suppliers",
+            "What can I accept from suppliers?",
+            "must not",
+        ),
+        ("# Not OK\n\nWorking for a competitor.", "May I work for a competitor?", "Not OK"),
+        ("Staff get 25 days of leave.", "How many days of leave do staff get?", "25 days"),
+    ],
+)
+def test_a_short_answer_keeps_its_unit_and_what_would_reverse_it(text, question, kept):
+    assert kept in ask(question, text, PARKING).text

@@ -9,7 +9,7 @@ from django.db import connection
 from assistant.documents.formats.text import DocumentText
 from assistant.documents.versions import new_document, retire_documents, store_version
 from assistant.models import Passage
-from assistant.search.library import index_of, memory_index
+from assistant.search.library import corpus_of, memory_index
 from assistant.search.postgres import index as postgres
 from assistant.search.postgres import table
 from assistant.search.records import IndexedPassage
@@ -61,7 +61,7 @@ def test_a_new_version_keeps_what_it_shares_with_the_old_and_nothing_else(docume
     store(documents, "a", "cat", "dog")
     store(documents, "a", "cat", "bird")
     assert places(documents, "dog") == [("a", "cat"), ("a", "bird")]
-    assert len(index_of(documents, "key")) == 2
+    assert len(corpus_of(documents, "key").index) == 2
 
 
 def test_a_version_that_comes_too_late_leaves_no_trace(documents):
@@ -70,7 +70,7 @@ def test_a_version_that_comes_too_late_leaves_no_trace(documents):
     late = IndexedPassage(start=0, end=1, heading="", sentences=[], vector=b"\0" * 8, terms=b"")
     again = new_document(documents, "a", b"", uploaded=False)
     store_version(again, DocumentText(text="x", blocks=[]), [late], replacing=old)
-    assert (len(index_of(documents, "key")), search(documents, "cat").hits) == (0, [])
+    assert (len(corpus_of(documents, "key").index), search(documents, "cat").hits) == (0, [])
 
 
 def test_another_projects_passages_change_nothing(documents):
@@ -139,7 +139,9 @@ def test_postgresql_finds_common_terms_in_a_passage_far_in_meaning(
     ]
     texts += [f"w{n}" for n in range(20)]
     store(documents, "a", *texts, vectors=[[0.6, 0.8]] * 17 + [[0.61, 0.79]] * 20)
-    found = index_of(documents, "key").search(EAST, question.split(), keyword_weight=9, limit=5)
+    found = corpus_of(documents, "key").index.search(
+        EAST, question.split(), keyword_weight=9, limit=5
+    )
     assert Passage.objects.get(pk=found.hits[0].passage_id).text == texts[0]
 
 

@@ -1,0 +1,60 @@
+"""What a question leaves unsaid because it was said before, and what is no question at all."""
+
+import re
+from collections.abc import Sequence
+
+from sprout_core.text.terms import STOP_WORDS, plain_words, search_terms
+
+EARLIER_QUESTIONS = 2
+CONTEXT_WORDS = 20
+
+_PLEASANTRY = re.compile(
+    r"h+i+|hello|hey|hiya|howdy|greetings|good (?:morning|afternoon|evening|night|day|bye)|morning"
+    r"|(?:many )?thanks|thank (?:you|u)|thx|ty|cheers|(?:much )?appreciated?(?: it)?"
+    r"|(?:good)?bye|see you|ok(?:ay)?|great|perfect|cool|nice|awesome|got it|i (?:see|understand)"
+    r"|how are you(?: doing)?|that (?:s|is|was) (?:all|it|fine|great|helpful)|that help(?:s|ed)"
+    r"|never ?mind|[👋👍🙏]|hola|buen[oa]s (?:dias|tardes|noches)|(?:muchas )?gracias|adios"
+    r"|bonjour|bonsoir|salut|merci|au revoir|hallo|guten (?:morgen|tag|abend)|danke|vielen dank"
+    r"|ciao|grazie|buongiorno|ola|obrigad[oa]"
+)
+_PADDING = (
+    r"there|all|everyone|team|sprout|again|today|a lot|(?:so|very) much|no|and|beaucoup|schon"
+    r"|for (?:(?:the|your) (?:help|info|information|answer)|that)"
+)
+_CONTINUES = re.compile(
+    r"\W*(?:and|but|or|so|then|also|even|what about|how about|what if|if not|i mean|sorry|no"
+    r"|y|pero|et|mais|und|aber|e|ma|mas)\b",
+    re.IGNORECASE,
+)
+_REFERS_BACK = re.compile(
+    r"\b(?:[Ii]ts?|[Tt]he(?:y|m|ir|se)|[Tt]hose|[Tt]his(?! (?:year|month|week))|s?he|him|his|her"
+    r"|(?:\w+ )?ones?(?=\W*$)|the (?:same|other|rest|former|latter)|else|instead"
+    r"|[Tt]hat(?=\W*$|['’]s| (?:and|mean|appl|includ|work))|(?:is|does|do|did|was|for|of) that"
+    r"|there(?=\W*$))\b"
+)
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether it only greets, thanks or takes leave."""
+    rest, found = re.subn(
+        rf"(?<!\S)(?:{_PLEASANTRY.pattern})(?!\S)", " ", " ".join(plain_words(text))
+    )
+    return bool(found) and not re.sub(rf"\b(?:{_PADDING})\b", "", " ".join(rest.split())).strip()
+
+
+def points_back(question: str) -> bool:
+    """Whether its wording leans on what came before: "And on Sundays?", "How long is it?"."""
+    return bool(_CONTINUES.match(question) or _REFERS_BACK.search(question))
+
+
+def context_of(question: str, earlier: Sequence[str]) -> str:
+    """The words of the last question, and of those that it followed up, that `question` lacks."""
+    asked = [text for text in earlier if not is_small_talk(text)][-EARLIER_QUESTIONS:]
+    while len(asked) > 1 and not points_back(asked[1]) and len(search_terms(asked[1])) > 1:
+        del asked[0]
+    seen, words = set(search_terms(question)), []
+    for word in re.findall(r"\w+(?:[-.]\w+)*", " ".join(asked)):
+        if word.lower() not in STOP_WORDS and (new := set(search_terms(word)) - seen):
+            seen |= new
+            words.append(word)
+    return " ".join(words[-CONTEXT_WORDS:])

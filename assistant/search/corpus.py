@@ -1,0 +1,17 @@
+"""All that answering needs of a set of documents, wherever they are kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from assistant.search.index import Index
+from assistant.search.lexicon import Lexicon
+from assistant.search.outline import Outline
+from assistant.search.records import Passage
+
+
+@dataclass(frozen=True)
+class Corpus:
+    index: Index
+    lexicon: Callable[[], Lexicon]
+    fetch: Callable[[list[int]], list[Passage]]  # By id, in any order, less those that are gone.
+    outline: Callable[[Passage], Outline]  # That of the passage's document.

@@ -1,0 +1,152 @@
+import math
+
+import pytest
+
+from assistant.answers.extracts import MAX_WORDS
+from assistant.answers.whole_evidence import SIGNALS
+from tests import asking
+from tests.asking import confidence
+
+pytestmark = pytest.mark.models
+
+TIERS = ["Bronze", "Silver", "Gold", "Platinum", "Diamond"]
+PLANS = [f"{tier}{extra}" for tier in TIERS for extra in ("", " Plus", " Family", " Team")]
+UNPAID = ["parking fines", "alcohol", "minibar snacks", "seat upgrades", "pet care"]
+STEPS = "1. Tell the security desk.\n2. Change your passwords.\n3. File a police report."
+CODE = "server:\n  port: 8080\n  workers: 4\n  debug: false"
+LEAVE = "Staff get 25 days of leave. Part-time staff get it pro rata."
+BOOK = (
+    "# Conduct\n\nEmployees must not:\n\n- accept cash gifts from suppliers\n- share their badge",
+    "# Side projects\n\n## OK\n\nTeaching at a school.\n\n## Not OK\n\nWorking for a competitor.",
+    "# Expenses\n\nThe following are not reimbursed:\n\n" + "".join(f"- {x}\n" for x in UNPAID),
+    f"# Lost laptop\n\n{STEPS}",
+    f"# Annual leave\n\n{LEAVE}",
+    "| Plan | Fee |\n|-|-|\n" + "".join(f"| {p} | ${10 + n} |\n" for n, p in enumerate(PLANS)),
+    f"# Configuration\n\n```yaml\n{CODE}\n```",
+    "Fill in the form at [this page](https://example.org/f).",
+    "Passwords have at least 12 characters.",
+    "# Bus\n\nThe bus leaves from Mill Road. It departs at 07:40.\n\n"
+    "# Ferry\n\nThe ferry leaves from Pier 2. It departs at 09:15.",
+    "# Cycling\n\nThe Cycle Purchase Scheme (CPS) pays up to $600 for a bicycle.",
+)
+
+
+def ask(question, *earlier):
+    draft = asking.ask(question, *BOOK, earlier=earlier)
+    if draft.text and not draft.rivals:
+        assert draft.text == "\n\n".join(citation.quote for citation in draft.citations)
+    return draft
+
+
+@pytest.mark.parametrize(
+    ("question", "held"),
+    [
+        ("Can I accept cash gifts from suppliers?", ["must not", "accept cash gifts"]),
+        ("May I work for a competitor?", ["Not OK", "Working for a competitor."]),
+        ("What isn't reimbursed?", ["are not reimbursed:", *UNPAID]),
+        ("What do I do if I lose my laptop?", STEPS.split("\n")),
+        ("anual leav days", ["25 days"]),
+        ("How much vacation do I get?", ["25 days"]),
+        ("How do I configure it?", [CODE]),
+        ("Where is the form?", ["https://example.org/f"]),
+        ("cps limit", ["$600"]),
+        (
+            "Where does the ferry leave from, and how much leave do staff get?",
+            ["Pier 2", "25 days"],
+        ),
+    ],
+)
+def test_an_answer_holds_all_that_gives_it_its_sense_in_order(question, held):
+    text = ask(question).text
+    places = [text.find(words) for words in held]
+    assert min(places) >= 0, text
+    assert places == sorted(places)
+
+
+def test_the_highlight_has_its_unit_and_the_answer_is_given_out():
+    draft = ask("How many days of leave do staff get?")
+    assert "Staff get 25 days of leave." in draft.text
+    assert (draft.highlight, draft.vetoes) == ("25 days", [])
+    assert confidence(draft) > 0.75
+    assert draft.evidence.keys() == SIGNALS.keys()
+
+
+def test_a_forbidden_item_is_never_the_highlight():
+    assert ask("What can I accept from suppliers?").highlight is None
+
+
+def test_a_table_gives_the_row_that_was_named():
+    draft = ask("What does the Silver Plus plan cost?")
+    assert all(words in draft.text for words in ("Plan", "Silver Plus", "Fee", "$15"))
+    assert "$14" not in draft.text
+
+
+def test_a_neighbouring_subject_gets_no_figure():
+    draft = ask("sick leave")
+    assert draft.highlight is None
+    assert confidence(draft) < 0.5
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the maximum length of a password?", "What is the pension rate?"]
+)
+def test_what_the_documents_do_not_say_is_not_answered(question):
+    draft = ask(question)
+    assert confidence(draft) < 0.75
+    assert 1 <= len(draft.related) <= 3
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "time", "other"), [("bus", "07:40", "09:15"), ("ferry", "09:15", "07:40")]
+)
+def test_a_follow_up_is_about_what_was_asked_before(vehicle, time, other):
+    text = ask("And at what time?", f"Where does the {vehicle} leave from?", "thanks").text
+    assert time in text
+    assert other not in text
+
+
+def test_a_change_of_subject_is_not_dragged_back():
+    question = "How many days of leave do staff get?"
+    assert ask(question, "Where does the bus leave from?") == ask(question)
+
+
+@pytest.mark.parametrize("said", ["hi", "thanks!"])
+def test_a_greeting_is_no_question(said):
+    assert (ask(said).text, ask(said).reason) == (None, "small_talk")
+
+
+def test_an_exception_stays_with_its_rule():
+    rule = "Guests may park in the yard. However, the yard is shut on Fridays."
+    filler = " ".join(f"Room {n} has a whiteboard and a screen." for n in range(8))
+    assert rule in asking.ask("Where may guests park?", f"{filler}\n\n{rule}\n\n{filler}").text
+
+
+def test_a_long_list_is_cut_to_the_limit_under_its_lead_in():
+    items = "".join(f"- a sample of mineral number {n} from the quarry\n" for n in range(40))
+    text = asking.ask("What is banned on board?", f"These are banned on board:\n\n{items}").text
+    assert text.startswith("These are banned on board:")
+    assert len(text.split()) <= MAX_WORDS
+
+
+@pytest.mark.parametrize(
+    "question", ["What's C++? AND \"x* (NEAR", "C++\0 \ud800", "語" * 200, "a? b?"]
+)
+def test_odd_questions_give_finite_evidence(question):
+    assert all(map(math.isfinite, ask(question, "?", "").evidence.values()))
+
+
+def test_sources_in_conflict_are_vetoed():
+    draft = asking.ask("How many days of leave do staff get?", LEAVE, LEAVE.replace("25", "30"))
+    assert draft.vetoes == ["conflicting_sources"]
+
+
+def test_spanish_is_answered_with_no_further_settings():
+    texts = (
+        "# Vacaciones\n\nLos empleados tienen 25 días de vacaciones al año.",
+        "# Aparcamiento\n\nEl aparcamiento tiene 64 plazas.",
+    )
+    known = asking.ask("¿Cuántos días de vacaciones tengo?", *texts, languages=["es"])
+    unknown = asking.ask("¿Quién aprueba los gastos de viaje?", *texts, languages=["es"])
+    assert "25 días" in known.text
+    assert known.vetoes == []
+    assert confidence(unknown, "multilingual") < 0.5 < confidence(known, "multilingual")
