@@ -18,6 +18,7 @@ from calibration.models import Action, Decision, Judgement, Mark, Origin, Projec
 from calibration.models.records import Text
 from calibration.policy.decisions import decide
 from confessions.models import Confession, Reasoning
+from sprout_core.inserts import new_row
 
 Gather = Callable[[], list[Submission]]
 Store = Callable[[list[Submission]], Sequence[Query]]
@@ -78,7 +79,7 @@ def _texts(
     project: Project, settings: ProjectSettings, submission: Submission, decision: Decision
 ) -> list[Text]:
     def text(model: type[Text], **columns: Any) -> Text:
-        return model(decision=decision, **columns)
+        return new_row(model, decision=decision, **columns)
 
     refused = decision.action == Action.ABSTAIN and not (settings.strict or settings.paused)
     related = submission.related if refused else []

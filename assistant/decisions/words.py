@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 
 from assistant.models import Query, QueryTerms
+from sprout_core.inserts import insert_rows, new_row
 from sprout_core.text.terms import plain_words
 
 LONGEST_WORD = 32
@@ -36,8 +37,9 @@ def terms_of(project_id: int, question: str, draft: str | None, tags: Mapping[st
 
 
 def index_queries(queries: Sequence[Query]) -> None:
-    QueryTerms.objects.bulk_create(
-        QueryTerms(
+    insert_rows(
+        new_row(
+            QueryTerms,
             query_id=query.pk,
             terms=terms_of(
                 query.decision.project_id, query.question, query.draft, query.decision.tags

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from typing import Any
+from uuid import UUID
 
 Fields = Mapping[str, Any]
 
@@ -30,9 +31,30 @@ def filled(fields: Fields) -> dict[str, Any]:
 
 
 def digest(value: Any) -> str:
-    # Every number becomes a float: a database may hand 1e20 back as an integer, or -0.0 as 0.
-    plain = _AS_FLOATS.decode(to_json(value))
+    try:
+        plain = _as_floats_quickly(value)
+    except (TypeError, OverflowError):  # A key that is no string, or a vast integer.
+        plain = as_floats(value)
     return hashlib.sha256(_SORTED.encode(plain).encode()).hexdigest()
+
+
+def as_floats(value: Any) -> Any:
+    """Every number becomes a float: a database may hand 1e20 back as an integer, or -0.0 as 0."""
+    return _AS_FLOATS.decode(to_json(value))
+
+
+def _as_floats_quickly(value: Any) -> Any:
+    """`as_floats`, with no round through JSON for the usual types."""
+    kind = type(value)
+    if kind is dict and "".join(value).isascii():
+        return {k: v if type(v) is str else _as_floats_quickly(v) for k, v in value.items()}
+    if kind is list:
+        return [v if type(v) is str else _as_floats_quickly(v) for v in value]
+    if kind is float or kind is int:
+        return value + 0.0
+    if value is None or kind is bool or isinstance(value, str):
+        return value
+    return _spell(value) if kind is UUID or kind is datetime else as_floats(value)
 
 
 def to_json(value: Any) -> str:

@@ -10,6 +10,7 @@ from django.db import models, transaction
 from django.utils import timezone
 
 from calibration.models.digests import digest_texts, first_hash, next_hash
+from sprout_core.inserts import insert_rows, new_row
 
 
 class ImmutableError(TypeError):
@@ -97,7 +98,7 @@ def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]]) -> list
         return []
     project, kind = records[0].project, kind_of(type(records[0]))
     tables: dict[type[Any], list[models.Model]] = defaultdict(list)
-    type(records[0]).objects.bulk_create(records)  # First, since the id that it gives is hashed.
+    insert_rows(records)  # First, since the id that it gives is hashed.
     sequence, head = head_of(project.pk, project.name)
     for record, rows in zip(records, texts or [()] * len(records), strict=True):
         for row in rows:
@@ -106,7 +107,8 @@ def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]]) -> list
         sequence += 1
         text_digest = digest_texts({kind_of(type(row)): _fields(row) for row in rows})
         head = next_hash(head, sequence, kind, _fields(record), text_digest)
-        entry = Entry(
+        entry = new_row(
+            Entry,
             project_id=project.pk,
             sequence=sequence,
             kind=kind,
@@ -115,8 +117,8 @@ def append_locked(records: Sequence[R], texts: Sequence[Sequence[Text]]) -> list
             hash=head,
         )
         tables[Entry].append(entry)
-    for table, added in tables.items():
-        table.objects.bulk_create(added)
+    for added in tables.values():
+        insert_rows(added)
     return list(records)
 
 

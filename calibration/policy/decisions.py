@@ -20,6 +20,7 @@ from calibration.policy.current import policy_in_force
 from calibration.policy.labels import TRAIN_SHARE
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.rules import apply_policy
+from sprout_core.inserts import new_row
 
 C = TypeVar("C", bound="Candidate")
 DECISIONS = prometheus_client.Counter("sprout_decisions", "Live decisions.", ["project", "action"])
@@ -83,7 +84,8 @@ def decide(
             vetoes=[*candidate.vetoes, *(classes.warnings if classes else ())],
             no_draft=candidate.no_draft,
         )
-        decision = Decision(
+        decision = new_row(
+            Decision,
             id=candidate.id or new_id(),
             project=project,
             policy=policy,

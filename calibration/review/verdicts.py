@@ -23,6 +23,7 @@ from calibration.models.records import append
 from calibration.policy.classes import Classification
 from calibration.policy.watch import watch_guarantee
 from sprout_core.errors import InputError
+from sprout_core.inserts import insert_rows
 
 PEOPLE = (Source.REVIEWER, Source.AUDITOR)
 FILES = (Source.IMPORT, Source.REFERENCE)
@@ -171,7 +172,7 @@ def record_labels(
             review = Review(decision_id=verdict.decision_id, project=project, fair=fair, file=file)
             _settle(review, [verdict])
             fresh.append(review)
-    Review.objects.bulk_create(fresh)
+    insert_rows(fresh)
     if whole:
         watch_guarantee(project)
     return len(verdicts)

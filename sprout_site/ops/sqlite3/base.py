@@ -17,6 +17,11 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.001, 0.01
 class PatientCursor(base.SQLiteCursorWrapper):
     timeout: float
 
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        if param_names is None and "%%" not in query:  # Django's pattern is slow on long inserts.
+            return query.replace("%s", "?")
+        return super().convert_query(query, param_names=param_names)  # type: ignore[misc, no-any-return]
+
     def execute(self, query: str, params: Any = None) -> Any:  # type: ignore[override]
         deadline, pause = time.monotonic() + self.timeout, FIRST_PAUSE
         while True:
