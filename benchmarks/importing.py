@@ -1,4 +1,4 @@
-"""The CPU time of `import_log` beside the released commit's, and how long live calls wait for it."""
+"""The CPU time of `import_log` beside the released commit's, and how long live calls wait."""
 
 import argparse
 import random

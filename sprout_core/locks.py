@@ -2,11 +2,14 @@
 
 import fcntl
 import hashlib
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from django.db import Error, connection
+
+LONGEST_COURTESY = 1.0
 
 
 @contextmanager
@@ -14,6 +17,29 @@ def exclusive(name: str, *, wait: bool = True) -> Iterator[bool]:
     """Hold the lock `name`, which a process's death frees. Without `wait`, say if it was had."""
     with (_file_lock if connection.vendor == "sqlite" else _advisory_lock)(name, wait) as held:
         yield held
+
+
+@contextmanager
+def in_line(database: object) -> Iterator[None]:
+    """Show `give_way` that this thread waits for the write lock of an SQLite file."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # Such as a full disk. The write may succeed even so.
+            file = stack.enter_context(Path(f"{database}.line.lock").open("a"))
+            fcntl.flock(file, fcntl.LOCK_SH)
+        yield
+
+
+def give_way() -> None:
+    """Between the transactions of a long job, let the writers that wait go first.
+
+    PostgreSQL keeps them in a queue. SQLite gives its lock to whoever happens to ask next.
+    """
+    deadline = time.monotonic() + LONGEST_COURTESY
+    while connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with _file_lock("line", wait=False) as nobody_waits:
+            if nobody_waits or time.monotonic() > deadline:
+                return
+        time.sleep(0.005)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from assistant.decisions.pending import finish_import
 from calibration.models import Project
 from sprout_site.jobs import data_files, nightly, refits, upkeep
 
@@ -38,6 +39,13 @@ def sweep_data_files() -> None:
     data_files.drop_old_files()
     for file_id in data_files.unclaimed_files().order_by("id").values_list("pk", flat=True):
         load_data_file.delay(file_id)
+    for project in Project.objects.filter(pendingimport__isnull=False):
+        resume_import.delay(project.id)
+
+
+@shared_task
+def resume_import(project_id: int) -> None:
+    finish_import(Project.objects.get(pk=project_id))
 
 
 @shared_task

@@ -33,7 +33,7 @@ class Incoming:
         self._with_ids &= bool(submission.external_id)
 
     def earlier(self, name: str, judge: str) -> Iterator[UUID | None]:
-        """For each row, the decision that it repeats. The caller holds the project's lock."""
+        """For each row, the decision that it repeats. No other import may run meanwhile."""
         decisions = Decision.objects.filter(project=self._project)
         by_key: list[UUID | None] = []
         for keys in batched(self._keys):

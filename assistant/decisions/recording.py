@@ -18,7 +18,7 @@ from calibration.models import Action, Decision, Judgement, Mark, Origin, Projec
 from calibration.models.records import Text
 from calibration.policy.decisions import decide
 from confessions.models import Confession, Reasoning
-from sprout_core.inserts import new_row
+from sprout_core.inserts import insert_rows, new_row
 
 Gather = Callable[[], list[Submission]]
 Store = Callable[[list[Submission]], Sequence[Query]]
@@ -71,7 +71,7 @@ def record(
     queries = [decision.query for decision in decisions]
     index_queries(queries)
     if origin != Origin.LIVE:
-        Mark.objects.bulk_create(Mark(**marks_of(query, query.decision)) for query in queries)
+        insert_rows(new_row(Mark, **marks_of(query, query.decision)) for query in queries)
     return queries
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from django.db import transaction
 
 from assistant.decisions.ask import request_from_row
+from assistant.decisions.pending import finish_import
 from assistant.decisions.recording import record
 from assistant.evaluation.grading import is_right
 from assistant.evaluation.kept import Grades, due_again, recognise
@@ -88,7 +89,8 @@ def evaluate(
 
 
 def relearn(project: Project, *, actor: str, night: date | None = None) -> Policy:
-    """Re-fit, first asking the reference questions that are due again."""
+    """Re-fit, first finishing an import and asking the reference questions that are due again."""
+    finish_import(project)
     project.refresh_from_db()
     if due_again(project) and current_documents(project).exists():
         evaluate(project, [], learn=True)

@@ -1,4 +1,5 @@
 from calibration.models.decisions import Action, Band, Decision, Fold, Mode, Origin, Receipt
+from calibration.models.imports import PendingImport, PendingPart
 from calibration.models.policies import Fit, Policy
 from calibration.models.projects import ApiKey, Change, Erasure, Kind, Member, Project, Role
 from calibration.models.refits import RefitRequest
@@ -25,6 +26,8 @@ __all__ = [
     "Mode",
     "NightlyAttempt",
     "Origin",
+    "PendingImport",
+    "PendingPart",
     "Policy",
     "Project",
     "Receipt",

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 
-from calibration.models import Judgement, Origin, Project, Review
+from calibration.models import Judgement, Origin, PendingImport, Project, Review, Verdict
 from calibration.models.guarantee import LabelSource
 from calibration.stats.looks import WINDOW
 
@@ -50,7 +50,7 @@ def audit_reviews(project: Project) -> QuerySet[Review]:
 
 def file_reviews(project: Project) -> QuerySet[Review]:
     """The rows of files that were said to be fair samples, newest first."""
-    return Review.objects.filter(project=project, fair=True).order_by("-file", "-decision_id")
+    return _imported_whole(project).filter(fair=True).order_by("-file", "-decision_id")
 
 
 def fair_sample(
@@ -68,13 +68,25 @@ def fair_sample(
 
 def training_reviews(project: Project, fingerprint: str) -> QuerySet[Review]:
     """Every judged decision of this pipeline, fair or not, newest first."""
-    judged = Review.objects.filter(
-        project=project,
+    judged = _imported_whole(project).filter(
         verdict__isnull=False,
         decision__fingerprint=fingerprint,
         decision__has_draft=True,
     )
     return judged.exclude(outdated(project)).order_by("-decision_id")
+
+
+def last_counted_verdict(project: Project) -> int:
+    """An id up to which every verdict has had its effect."""
+    last = Verdict.objects.filter(project=project).aggregate(last=Max("id"))["last"] or 0
+    pending = PendingImport.objects.filter(project=project).values_list("last_verdict", flat=True)
+    return int(min([last, *pending]))
+
+
+def _imported_whole(project: Project) -> QuerySet[Review]:
+    """Without the first part of a log, which is no fair sample: it may be sorted by its labels."""
+    pending = PendingImport.objects.filter(project=project).values("file")
+    return Review.objects.filter(project=project).exclude(file__in=pending)
 
 
 def thinned(reviews: QuerySet[Review], limit: int) -> QuerySet[Review]:

@@ -5,7 +5,6 @@ from collections import Counter
 from datetime import date
 
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from calibration.models import Change, Fit, Fold, Policy, Project, Verdict
@@ -14,7 +13,14 @@ from calibration.models.runs import Run, Terms
 from calibration.policy.alerts import alert_on_policy
 from calibration.policy.certification import draft_policy
 from calibration.policy.current import policies_of, policy_in_force
-from calibration.policy.labels import TRAINING_WINDOW, Label, load_labels, thinned, training_reviews
+from calibration.policy.labels import (
+    TRAINING_WINDOW,
+    Label,
+    last_counted_verdict,
+    load_labels,
+    thinned,
+    training_reviews,
+)
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.samples import FairLabels
 from calibration.policy.scales import only_stated
@@ -42,8 +48,7 @@ def refit(
         last = policies_of(project).first()
         project.refresh_from_db()
         documents = project.documents_changed_at
-        verdicts = Verdict.objects.filter(project=project)
-        last_verdict = verdicts.aggregate(last=Max("id"))["last"] or 0
+        unseen = Verdict.objects.filter(project=project, id__gt=last_counted_verdict(project))
         policy, fit = propose(project, pipeline)
         policy.actor, policy.cause, policy.night = actor, cause, night
         with transaction.atomic():
@@ -52,9 +57,7 @@ def refit(
                 _publish(policy, fit, last)
                 if last:
                     alert_on_policy(project, pipeline, policy, last)
-                if verdicts.filter(
-                    id__gt=last_verdict
-                ).exists():  # The draft may not have seen them.
+                if unseen.exists():  # The draft may not have seen them.
                     watch_guarantee(project)
                     return policies_of(project)[0]
                 return policy

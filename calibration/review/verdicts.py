@@ -1,11 +1,12 @@
 """Recording verdicts, and working out which one stands."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, OuterRef, QuerySet, Subquery
 from pydantic import BaseModel, ConfigDict, Field
 
 from calibration.alerts.lifecycle import alert_overturned
@@ -23,7 +24,7 @@ from calibration.models.records import append
 from calibration.policy.classes import Classification
 from calibration.policy.watch import watch_guarantee
 from sprout_core.errors import InputError
-from sprout_core.inserts import insert_rows
+from sprout_core.inserts import insert_rows, new_row
 
 PEOPLE = (Source.REVIEWER, Source.AUDITOR)
 FILES = (Source.IMPORT, Source.REFERENCE)
@@ -134,22 +135,27 @@ def record_labels(
     judge: str,
     fair: bool,
     file: int | None = None,
+    pending: bool = False,
 ) -> int:
     """Add (decision, correct, true class) labels from a file, and return how many were new.
 
     A label that differs from a file's earlier one supersedes it, and keeps its place in the sample.
     The same label again adds nothing, unless it is only now called fair. The caller holds the
     project's lock. To add a file in parts, it gives the `file`'s number with each, and then calls
-    `watch_guarantee`.
+    `watch_guarantee`. While the file is `pending`, its corrections wait for `settle_corrections`.
     """
     whole, file = file is None, file or next_file(project)
     reviews = Review.objects.in_bulk([decision.id for decision, _, _ in labels])
-    given = Verdict.objects.filter(decision__in=list(reviews), source__in=FILES).order_by("id")
-    earlier = {verdict.decision_id: verdict for verdict in given}
+    given, earlier = defaultdict(list), {}
+    for verdict in Verdict.objects.filter(decision__in=list(reviews)).order_by("id"):
+        given[verdict.decision_id].append(verdict)
+        if verdict.source in FILES:
+            earlier[verdict.decision_id] = verdict
     verdicts = []
     for decision, correct, label in labels:
         last, review = earlier.get(decision.id), reviews.get(decision.id)
-        verdict = Verdict(
+        verdict = new_row(
+            Verdict,
             project=project,
             decision=decision,
             value=Judgement.CORRECT if correct else Judgement.INCORRECT,
@@ -161,21 +167,41 @@ def record_labels(
         )
         if decision.has_draft and _adds_to(last, verdict):
             verdicts.append(verdict)
-    fresh = []
+    fresh, changed = [], []
     for verdict in append(verdicts):
         if review := reviews.get(verdict.decision_id):
             if review.file is None or verdict.fair != review.fair:
                 review.fair, review.file = verdict.fair, file
-            _settle(review, list(verdict.decision.verdicts.order_by("id")))
-            review.save()
+            elif pending:
+                continue
+            _settle(review, [*given[verdict.decision_id], verdict])
+            changed.append(review)
         else:
-            review = Review(decision_id=verdict.decision_id, project=project, fair=fair, file=file)
+            review = new_row(
+                Review, decision=verdict.decision, project=project, fair=fair, file=file
+            )
             _settle(review, [verdict])
             fresh.append(review)
     insert_rows(fresh)
+    settled = ["fair", "file", "disputed", "verdict", "value", "open"]
+    Review.objects.bulk_create(
+        changed, update_conflicts=True, update_fields=settled, unique_fields=["decision"]
+    )
     if whole:
         watch_guarantee(project)
     return len(verdicts)
+
+
+def settle_corrections(project: Project, *, after: int) -> None:
+    """Let a log's labels since the verdict `after` stand, where no person has judged."""
+    imported = Verdict.objects.filter(source=Source.IMPORT)
+    corrections = imported.filter(project=project, id__gt=after, supersedes__isnull=False)
+    latest = imported.filter(decision=OuterRef("pk")).order_by("-id")[:1]
+    Review.objects.filter(
+        pk__in=corrections.values("decision"),
+        verdict__source=Source.IMPORT,
+        verdict_id__lte=after,
+    ).update(verdict=Subquery(latest.values("id")), value=Subquery(latest.values("value")))
 
 
 def _adds_to(last: Verdict | None, verdict: Verdict) -> bool:

@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.db import Error
 from tqdm import tqdm
 
 from assistant.decisions.imports import import_log
@@ -28,8 +29,15 @@ class Command(SproutCommand):
         items = read_items(
             options["file"], named=named_columns(options), positive=options["positive_class"]
         )
-        with tqdm(items, total=items.row_count, desc="Reading", unit="row", delay=2) as rows:
-            result = import_log(project, rows, name=items.name, fair=options["learn"])
+        try:
+            with tqdm(items, total=items.row_count, desc="Reading", unit="row", delay=2) as rows:
+                result = import_log(project, rows, name=items.name, fair=options["learn"])
+        except (KeyboardInterrupt, Error):
+            self.tell(
+                "The import was cut off. If it had begun to record, a worker will finish it, as "
+                "will this command or `sprout refit`. Until then none of its labels counts."
+            )
+            raise
         self.tell(*items.notices)
         lines = [
             f"Imported {result.imported:,} of {result.rows:,} rows; {result.verdicts:,} verdicts."

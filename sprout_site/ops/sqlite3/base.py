@@ -11,11 +11,14 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base
 
+from sprout_core.locks import in_line
+
 FIRST_PAUSE, LONGEST_PAUSE = 0.001, 0.01
 
 
 class PatientCursor(base.SQLiteCursorWrapper):
     timeout: float
+    database: object
 
     def convert_query(self, query: str, *, param_names: Any = None) -> str:
         if param_names is None and "%%" not in query:  # Django's pattern is slow on long inserts.
@@ -23,17 +26,26 @@ class PatientCursor(base.SQLiteCursorWrapper):
         return super().convert_query(query, param_names=param_names)  # type: ignore[misc, no-any-return]
 
     def execute(self, query: str, params: Any = None) -> Any:  # type: ignore[override]
+        try:
+            return super().execute(query, params)
+        except sqlite3.OperationalError as error:
+            if not self._may_wait(error):
+                raise
         deadline, pause = time.monotonic() + self.timeout, FIRST_PAUSE
-        while True:
-            try:
-                return super().execute(query, params)
-            except sqlite3.OperationalError as error:
-                # A transaction takes the lock as it begins, so nothing inside one has to wait.
-                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-                if not busy or self.connection.in_transaction or time.monotonic() > deadline:
-                    raise
-            time.sleep(pause)
-            pause = min(2 * pause, LONGEST_PAUSE)
+        with in_line(self.database):
+            while True:
+                time.sleep(pause)
+                pause = min(2 * pause, LONGEST_PAUSE)
+                try:
+                    return super().execute(query, params)
+                except sqlite3.OperationalError as error:
+                    if not self._may_wait(error) or time.monotonic() > deadline:
+                        raise
+
+    def _may_wait(self, error: sqlite3.OperationalError) -> bool:
+        # A transaction takes the lock as it begins, so nothing inside one has to wait.
+        busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+        return busy and not self.connection.in_transaction
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -45,4 +57,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def create_cursor(self, name: str | None = None) -> PatientCursor:
         cursor: PatientCursor = self.connection.cursor(factory=PatientCursor)
         cursor.timeout = self.settings_dict["OPTIONS"]["timeout"]
+        cursor.database = self.settings_dict["NAME"]
         return cursor
