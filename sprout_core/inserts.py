@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from functools import cache
 from itertools import chain
 from operator import attrgetter
@@ -122,7 +123,13 @@ def _converter(field: Any) -> Callable[[Any], Any] | None:
     if isinstance(field, _STORED_AS_THEY_ARE):
         return None
     database = connections[DEFAULT_DB_ALIAS]
+    if isinstance(field, models.DateTimeField):
+        return _as_naive_utc if database.vendor == "sqlite" else None
     return lambda value: field.get_db_prep_save(value, database)
+
+
+def _as_naive_utc(moment: datetime) -> str:
+    return str(moment.astimezone(UTC)).removesuffix("+00:00")
 
 
 def _as_json(value: Any) -> str:

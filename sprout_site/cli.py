@@ -52,6 +52,7 @@ def main() -> None:
 
             prepare_database()
         gc.freeze()
+        gc.set_threshold(50_000)  # A batch of rows is then freed before it is ever searched.
         gc.enable()
         ManagementUtility(["sprout", *arguments]).execute()
     except ValidationError as error:

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
+from hmac import HMAC
 from typing import Any
 
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from assistant.kinds.submissions import folded
@@ -37,5 +40,11 @@ def marks_of(query: Any, decision: Any) -> dict[str, Any]:
 
 
 def _mark(*parts: object) -> int:
-    digest = salted_hmac("sprout.marks", json.dumps(parts), algorithm="sha256").digest()
-    return int.from_bytes(digest[:8], signed=True)
+    signer = _signer(settings.SECRET_KEY).copy()
+    signer.update(json.dumps(parts).encode())
+    return int.from_bytes(signer.digest()[:8], signed=True)
+
+
+@cache  # Deriving the key costs more than signing with it.
+def _signer(secret: str) -> HMAC:
+    return salted_hmac("sprout.marks", "", secret, algorithm="sha256")

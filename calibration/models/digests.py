@@ -47,9 +47,9 @@ def _as_floats_quickly(value: Any) -> Any:
     """`as_floats`, with no round through JSON for the usual types."""
     kind = type(value)
     if kind is dict and "".join(value).isascii():
-        return {k: v if type(v) is str else _as_floats_quickly(v) for k, v in value.items()}
+        return {k: v if type(v) in _KEPT else _as_floats_quickly(v) for k, v in value.items()}
     if kind is list:
-        return [v if type(v) is str else _as_floats_quickly(v) for v in value]
+        return [v if type(v) in _KEPT else _as_floats_quickly(v) for v in value]
     if kind is float or kind is int:
         return value + 0.0
     if value is None or kind is bool or isinstance(value, str):
@@ -65,6 +65,7 @@ def _spell(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
+_KEPT = frozenset({str, bool, type(None)})
 _PLAIN = json.JSONEncoder(default=_spell)
-_SORTED = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+_SORTED = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 _AS_FLOATS = json.JSONDecoder(parse_int=float, parse_float=lambda text: float(text) + 0.0)

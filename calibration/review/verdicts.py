@@ -177,11 +177,8 @@ def record_labels(
             _settle(review, [*given[verdict.decision_id], verdict])
             changed.append(review)
         else:
-            review = new_row(
-                Review, decision=verdict.decision, project=project, fair=fair, file=file
-            )
-            _settle(review, [verdict])
-            fresh.append(review)
+            stands = {"verdict": verdict, "value": verdict.value, "fair": fair, "file": file}
+            fresh.append(new_row(Review, decision=verdict.decision, project=project, **stands))
     insert_rows(fresh)
     settled = ["fair", "file", "disputed", "verdict", "value", "open"]
     Review.objects.bulk_create(

@@ -1,0 +1,116 @@
+"""A log goes in part by part, and still counts wholly or not at all."""
+
+import importlib
+from unittest.mock import Mock
+
+import pytest
+
+from assistant.decisions import pending
+from assistant.evaluation.references import relearn
+from assistant.kinds.projects import save_project
+from assistant.kinds.settings import pipeline_of
+from calibration.ledger.stored import verify_ledger
+from calibration.models import Decision, PendingImport, PendingPart, Review, Source
+from calibration.policy.current import policy_in_force
+from calibration.policy.labels import file_reviews
+from calibration.policy.refit import refit
+from calibration.review.verdicts import VerdictRequest, record_verdict
+from sprout_core.errors import InputError
+from sprout_site.tasks import resume_import
+
+
+def log(right, wrong, start=0):
+    """Sorted by its labels, so that its first parts alone would certify."""
+    return [
+        {"id": start + n, "confidence": 0.9 + n % 50 / 1000, "correct": n < right}
+        for n in range(right + wrong)
+    ]
+
+
+@pytest.fixture
+def cut_off(monkeypatch, load):
+    """Import, and die once `parts` parts of 100 rows are on record."""
+    monkeypatch.setattr(pending, "PART_ROWS", 100)
+
+    def run(project, rows, *, parts):
+        with monkeypatch.context() as patch:
+            patch.setattr(pending, "give_way", Mock(side_effect=[*[None] * parts, SystemExit]))
+            with pytest.raises(SystemExit):
+                load(project, rows)
+
+    return run
+
+
+def fitted(project):
+    return refit(project, pipeline_of(project), actor="test")
+
+
+@pytest.mark.parametrize("by", ["worker", "refit", "import"])
+def test_half_a_log_counts_for_nothing_until_it_is_finished(external, cut_off, load, by):
+    rows = log(200, 100)
+    cut_off(external, rows, parts=2)
+    assert Decision.objects.count() == 200
+    policy = fitted(external)
+    assert (policy.guarantee.status, policy.fit.labels) == ("uncertified", 0)
+
+    if by == "worker":
+        resume_import(external.pk)
+    elif by == "refit":
+        assert relearn(external, actor="test").fit.labels == 300
+    else:
+        assert load(external, rows).skipped == 300
+    assert (Decision.objects.count(), file_reviews(external).count()) == (300, 300)
+    assert not (PendingImport.objects.exists() or PendingPart.objects.exists())
+    assert verify_ledger(external).ok
+
+
+def test_a_log_that_is_cut_off_before_its_first_part_leaves_nothing(external, cut_off):
+    cut_off(external, log(200, 100), parts=0)
+    resume_import(external.pk)
+    assert not any(model.objects.exists() for model in (Decision, PendingImport, PendingPart))
+
+
+def test_a_clashing_id_in_the_last_part_stores_none_of_the_rest(external, load):
+    load(external, log(1, 0, start=9000))
+    with pytest.raises(InputError, match="imported before, with another"):
+        load(external, [*log(600, 0), {"id": 9000, "confidence": 0.1, "correct": True}])
+    assert (Decision.objects.count(), PendingPart.objects.count()) == (1, 0)
+
+
+def test_corrections_stand_together_and_never_over_a_persons_verdict(external, load, cut_off):
+    load(external, log(200, 0))
+    assert fitted(external).guarantee.status == "certified"
+    judged = Decision.objects.earliest("id")
+    record_verdict(judged, VerdictRequest(verdict="correct"), source=Source.REVIEWER, judge="ann")
+    cut_off(external, log(0, 200), parts=1)
+    assert not Review.objects.filter(value="incorrect").exists()
+
+    resume_import(external.pk)
+    assert Review.objects.filter(value="incorrect", verdict__value="incorrect").count() == 199
+    assert Review.objects.get(value="correct").pk == judged.pk
+    assert policy_in_force(external).guarantee.status == "uncertified"
+
+
+def test_a_fit_that_was_made_beside_an_import_is_watched(external, load, cut_off, monkeypatch):
+    load(external, log(200, 0))
+    cut_off(external, log(0, 100, start=1000), parts=1)  # Every verdict is stored, and none counts.
+    module = importlib.import_module("calibration.policy.refit")
+    propose = module.propose
+
+    def propose_and_finish(*arguments):
+        drafted = propose(*arguments)
+        assert drafted[0].guarantee.status == "certified"
+        resume_import(external.pk)
+        return drafted
+
+    monkeypatch.setattr(module, "propose", propose_and_finish)
+    assert fitted(external).guarantee.status == "uncertified"
+
+
+def test_the_rest_is_recorded_under_the_settings_that_gave_its_evidence(external, cut_off):
+    before = pipeline_of(external).fingerprint
+    cut_off(external, log(200, 0), parts=1)
+    changed = save_project(external.name, changes={"pipeline_version": "2"}, actor="test")
+    assert pipeline_of(changed).fingerprint != before
+    resume_import(external.pk)
+    assert set(Decision.objects.values_list("fingerprint", flat=True)) == {before}
