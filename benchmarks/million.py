@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.installation import ENGINE, ON_SERVERS
 
@@ -28,6 +29,12 @@ from calibration.models import Source
 from calibration.review.verdicts import record_labels
 
 BATCH, LABELLED = 2000, 100
+
+
+class Cost(NamedTuple):
+    seconds: float  # Of CPU, the database server's included.
+    rows: int
+    peak_gb: float
 
 
 def build(name: str, decisions: int) -> None:
@@ -49,6 +56,7 @@ def build(name: str, decisions: int) -> None:
             record_labels(project, labels, source=Source.IMPORT, judge="simulation", fair=True)
     if ON_SERVERS:
         connection.cursor().execute("VACUUM ANALYZE")  # As autovacuum does while a project grows.
+        connection.close()  # So that what it read and spent is counted before any command.
 
 
 def server_seconds() -> float:
@@ -61,20 +69,25 @@ def server_seconds() -> float:
     return (int(counters[15]) + int(counters[16])) / os.sysconf("SC_CLK_TCK")
 
 
-def run(*arguments: str) -> tuple[float, float]:
-    """A command's CPU seconds, the database server's included, and its own peak GB."""
-    before = server_seconds()
+def server_rows() -> int:
+    """The rows that those sessions read. No other load on the machine changes this count."""
+    total = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables"
+    return int(fetch(total)[0][0]) if ON_SERVERS else 0
+
+
+def run(*arguments: str) -> Cost:
+    before, rows = server_seconds(), server_rows()
     command = [Path(sys.executable).with_name("sprout"), *arguments]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
     seconds = usage.ru_utime + usage.ru_stime + server_seconds() - before
-    return seconds, peak_gb(usage)
+    return Cost(seconds, server_rows() - rows, peak_gb(usage))
 
 
-def measure(name: str) -> dict[str, tuple[float, float]]:
+def measure(name: str) -> dict[str, Cost]:
     file = str(settings.SPROUT_HOME / "ledger.jsonl")
-    starting, _ = run("project", name)
+    starting = run("project", name).seconds
     commands = {
         "nightly": ["nightly"],
         "export": ["export", name],
@@ -84,20 +97,27 @@ def measure(name: str) -> dict[str, tuple[float, float]]:
     }
     runs = {label: run(*arguments) for label, arguments in commands.items()}
     print(name, runs, file=sys.stderr)
-    return {label: (seconds - starting, peak) for label, (seconds, peak) in runs.items()}
+    return {label: cost._replace(seconds=cost.seconds - starting) for label, cost in runs.items()}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--decisions", type=int, default=1_000_000)
     size = parser.parse_args().decisions
+    if size < 10 * BATCH or size % (10 * BATCH):
+        parser.error(f"--decisions is a multiple of {10 * BATCH:,}.")
     random.seed(0)
     build("small", size // 10)
     small = measure("small")
     build("large", size)
     rows = [
-        [f"`{label}`", against(seconds / small[label][0], at_most=12), against(peak, at_most=1)]
-        for label, (seconds, peak) in measure("large").items()
+        [
+            f"`{label}`",
+            against(cost.seconds / small[label].seconds, at_most=12),
+            against(cost.rows / small[label].rows, at_most=12) if small[label].rows else "",
+            against(cost.peak_gb, at_most=1),
+        ]
+        for label, cost in measure("large").items()
     ]
-    header = ["Command", f"Time over that for {size // 10:,}", "Peak GB"]
+    header = ["Command", f"Time over that for {size // 10:,}", "Rows read, the same", "Peak GB"]
     print_table(f"{size:,} decisions on {ENGINE}", header, rows)

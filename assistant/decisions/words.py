@@ -8,11 +8,12 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Q
 
 from assistant.models import Query, QueryTerms
 from sprout_core.inserts import insert_rows, new_row
+from sprout_core.plans import by_index
 from sprout_core.text.terms import plain_words
 
 LONGEST_WORD = 32
@@ -76,14 +77,11 @@ def matching(terms: Sequence[str], limit: int) -> list[UUID]:
                 [" ".join(f'"{term}"*' for term in terms), limit],
             )
             return [UUID(id) for (id,) in cursor.fetchall()]
-        with transaction.atomic():
-            # The planner takes any prefix to be common, and would read every row for a rare one.
-            cursor.execute("SET LOCAL enable_seqscan = off")
+        # The planner takes any prefix to be common, and would read every row for a rare one.
+        with by_index():
             cursor.execute(
                 "SELECT query_id FROM assistant_queryterms WHERE "
                 "array_to_tsvector(string_to_array(ltrim(terms), ' ')) @@ %s::tsquery LIMIT %s",
                 [" & ".join(f"'{term}':*" for term in terms), limit],
             )
-            found = [id for (id,) in cursor.fetchall()]
-            transaction.set_rollback(True)  # Undoes the setting, within a caller's transaction too.
-        return found
+            return [id for (id,) in cursor.fetchall()]

@@ -14,6 +14,7 @@ from calibration.ledger.verification import ChainLink, Fault, Verification, veri
 from calibration.models import Project
 from calibration.models.digests import filled
 from calibration.models.records import Entry, InsertOnly, Record, Text, columns_of, head_of, kind_of
+from sprout_core.plans import by_index
 
 BATCH = 500
 _UNREADABLE = (ValueError, TypeError, AttributeError, ValidationError)
@@ -34,9 +35,12 @@ def verify_ledger(project: Project, checkpoints: Sequence[Checkpoint] = ()) -> V
 def read_links(project: Project) -> Iterator[ChainLink]:
     """The chain from its start, a batch at a time, on to whatever is added meanwhile."""
     entries = Entry.objects.filter(project=project).order_by("sequence")
-    columns = entries.values("sequence", "kind", "record_id", "text_digest", "hash")
-    batch = list(columns[:BATCH])
-    while batch:
+    rest = columns = entries.values("sequence", "kind", "record_id", "text_digest", "hash")
+    while True:
+        with by_index():
+            batch = list(rest[:BATCH])
+        if not batch:
+            return
         wanted = defaultdict(list)
         for entry in batch:
             wanted[entry["kind"]].append(entry["record_id"])
@@ -45,7 +49,7 @@ def read_links(project: Project) -> Iterator[ChainLink]:
             id = entry.pop("record_id")
             record, texts = found[entry["kind"]].get(id, (None, {}))
             yield ChainLink.model_construct(**entry, id=id, record=record, texts=texts)
-        batch = list(columns.filter(sequence__gt=batch[-1]["sequence"])[:BATCH])
+        rest = columns.filter(sequence__gt=batch[-1]["sequence"])
 
 
 def record_models() -> dict[str, type[Record]]:
@@ -70,7 +74,8 @@ def _stored(kind: str, ids: list[str]) -> dict[str, tuple[dict[str, Any], dict[s
     tables = text_models(model)
     joined = [f"{name}__{column}" for name, table in tables.items() for column in columns_of(table)]
     try:
-        rows = list(model.objects.filter(pk__in=ids).values_list(*columns_of(model), *joined))
+        with by_index():
+            rows = list(model.objects.filter(pk__in=ids).values_list(*columns_of(model), *joined))
     except _UNREADABLE:  # Somebody stored what Sprout cannot read: find out in which row.
         if len(ids) == 1:
             return {ids[0]: ({}, {})}

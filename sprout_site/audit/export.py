@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from django.db.models import F, Prefetch, Q, QuerySet, Subquery
 from assistant.decisions.responses import show_decision
 from assistant.models import Query
 from calibration.models import Decision, Verdict
+from sprout_core.plans import by_index
 from sprout_core.tables.spreadsheets import defused
 
 FORMATS = {"jsonl": "application/jsonl", "csv": "text/csv"}
@@ -52,10 +54,14 @@ def in_order(
 
 def _in_batches(queries: QuerySet[Query]) -> Iterator[Query]:
     """A query for each batch, so that a slow reader holds no transaction open."""
-    verdicts = Verdict.objects.select_related("text").order_by("id")
+    verdicts = Verdict.objects.select_related("text")
     queries = queries.prefetch_related(Prefetch("decision__verdicts", verdicts))
     last = None
-    while batch := list(in_order(queries, last)[:BATCH]):
+    while True:
+        with by_index():
+            batch = list(in_order(queries, last)[:BATCH])
+        if not batch:
+            return
         yield from batch
         last = batch[-1].pk
 
@@ -65,7 +71,7 @@ def _record(query: Query) -> dict[str, Any]:
         "subject": query.subject or None,
         "guarantee_status": query.decision.guarantee_status,
         "details": query.details,
-        "verdicts": [_verdict(verdict) for verdict in query.decision.verdicts.all()],
+        "verdicts": sorted(map(_verdict, query.decision.verdicts.all()), key=itemgetter("id")),
     }
 
 

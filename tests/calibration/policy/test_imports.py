@@ -60,7 +60,7 @@ def test_half_a_log_counts_for_nothing_until_it_is_finished(external, cut_off, l
     else:
         assert load(external, rows).skipped == 300
     assert (Decision.objects.count(), file_reviews(external).count()) == (300, 300)
-    assert not (PendingImport.objects.exists() or PendingPart.objects.exists())
+    assert (PendingImport.objects.count(), PendingPart.objects.count()) == (0, 0)
     assert verify_ledger(external).ok
 
 
