@@ -20,6 +20,7 @@ def _deferred(name: str) -> Callable[..., Any]:
 
 
 bdtr = _deferred("bdtr")
+bdtrc = _deferred("bdtrc")
 betainc = _deferred("betainc")
 betaincinv = _deferred("betaincinv")
 chdtrc = _deferred("chdtrc")

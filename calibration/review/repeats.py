@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc
+
+from sprout_core.special import bdtrc
 
 Marks = NDArray[np.int64]
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betainc
 
 from calibration.stats.inputs import Floats
 from calibration.stats.looks import WINDOW, Allowance, Span, audit_look, next_milestone, ranks_of
 from calibration.stats.metrics import risk_coverage
 from calibration.stats.objectives import ScoredRows
+from sprout_core.special import betainc
 
 MOST_LABELS = 10_000
 SEARCH_SHARE = 0.3  # Of a look's budget: about what a search brings to any one threshold.
