@@ -56,7 +56,7 @@ def _with_label(submission: Submission, row: Item) -> LoggedRow:
     if submission.probabilities and row.label is not None:
         label = match_class(row.label, submission.probabilities) or ""
         if not label and is_missing(row.label):
-            return _Row(submission=submission, correct=correct, label="")
+            return LoggedRow(submission=submission, correct=correct, label="", number=row.number)
         if not label:
             raise row.error(f"The label {row.label!r} is not one of the model's classes.")
         correct = label == submission.draft
