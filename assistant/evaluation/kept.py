@@ -28,6 +28,8 @@ class Asking(NamedTuple):
     id: UUID
     fingerprint: str
     created_at: datetime
+    fold: str
+    lot: float
     question: int | None
     row: int | None
     has_id: bool | None
@@ -86,6 +88,8 @@ class Grades:
         self._project, self._latest = project, _latest(project, askings)
         # A question that is asked again keeps its place, so that each file is still heard alone.
         self._files = {asking.key: asking.file for asking in askings if asking.file}
+        # It keeps its fold too, or any edit to a document would deal the same grades a new test.
+        self._draws = {asking.key: (asking.fold, asking.lot) for asking in askings}
         self._new_file = next_file(project)
 
     def keep(
@@ -120,7 +124,8 @@ class Grades:
             if last and counts:
                 replaced.append(last.id)
             key = f"reference:{reference.key}:{uuid4().hex}"
-            keyed.append(submission.changed(key=key) if counts else submission)
+            draw = self._draws.get(reference.key)
+            keyed.append(submission.changed(key=key, draw=draw) if counts else submission)
         Review.objects.filter(pk__in=replaced).update(fair=False)
         decisions = [q.decision for q in record(project, settings, keyed, origin=Origin.EVALUATION)]
 
@@ -176,7 +181,7 @@ class Grades:
 def _askings(project: Project) -> list[Asking]:
     kept = Decision.objects.filter(project=project, origin=Origin.EVALUATION, key__isnull=False)
     rows = kept.order_by("id").values_list(
-        *("key", "id", "fingerprint", "created_at"),
+        *("key", "id", "fingerprint", "created_at", "fold", "lot"),
         *("mark__question", "mark__row", "mark__has_id", "review__file", "review__value"),
     )
     return [Asking(reference_key(key), *rest) for key, *rest in rows.iterator()]

@@ -41,6 +41,9 @@ class Candidate(BaseModel, frozen=True):
     )
     mode: Mode | None = None
     id: UUID | None = Field(None, description="The Decision's, if the caller was told it early.")
+    draw: tuple[str, float] | None = Field(
+        None, description="The fold and lot to keep, for a question that is asked again."
+    )
 
     def asks_for_review(self) -> bool:
         """Whether to queue it whatever its action."""
@@ -84,6 +87,7 @@ def decide(
             vetoes=[*candidate.vetoes, *(classes.warnings if classes else ())],
             no_draft=candidate.no_draft,
         )
+        fold, lot = candidate.draw or _draw()
         decision = new_row(
             Decision,
             id=candidate.id or new_id(),
@@ -100,8 +104,8 @@ def decide(
             band=ruling.band,
             vetoes=candidate.vetoes,
             guarantee_status=status,
-            fold=Fold.TRAIN if random.random() < TRAIN_SHARE else Fold.CERTIFY,
-            lot=random.random(),
+            fold=fold,
+            lot=lot,
             tags=candidate.tags,
             language=candidate.language,
             words=candidate.words,
@@ -117,6 +121,10 @@ def decide(
     if origin == Origin.LIVE:
         transaction.on_commit(partial(_count, project.name, decisions))
     return decisions
+
+
+def _draw() -> tuple[str, float]:
+    return Fold.TRAIN if random.random() < TRAIN_SHARE else Fold.CERTIFY, random.random()
 
 
 def _count(project: str, decisions: Sequence[Decision]) -> None:

@@ -78,7 +78,8 @@ def make_looks(
             )
         if series.latest is None or series.latest.span.size < span.size:
             series.latest = Look(span=span, fits={})
-        series.latest.fits.setdefault(terms.scorer, fit.number)
+        if fit.fingerprint == run.fingerprint:  # Else the look waits for a Fit of this pipeline.
+            series.latest.fits.setdefault(terms.scorer, fit.number)
         looks = [series.latest]
         if series.earned and series.earned.span != series.latest.span:
             looks.append(series.earned)

@@ -12,7 +12,7 @@ from calibration.models.records import append
 from calibration.models.runs import Run
 from calibration.policy.alerts import alert_ended
 from calibration.policy.current import policy_in_force
-from calibration.policy.labels import CERTIFYING_WINDOW, audit_reviews
+from calibration.policy.labels import CERTIFYING_WINDOW, audit_reviews, file_reviews
 from calibration.policy.objections import objection_to
 from calibration.policy.runs import folds, passing_on, repeats_in
 from calibration.policy.samples import FairLabels
@@ -49,14 +49,18 @@ def watch_guarantee(project: Project) -> None:
 def documents_changed(project: Project) -> None:
     """Outdate the grades of reference questions. The caller holds the project's lock.
 
-    A certificate that rests on them ends, and a re-fit is asked for, which grades them again.
+    A certificate that rests on them ends. Under any certificate a re-fit is asked for, which grades
+    them again, since they may now object.
     """
     project.documents_changed_at = timezone.now()
     project.save(update_fields=["documents_changed_at"])
     policy = policy_in_force(project)
-    if (policy.guarantee.status, policy.guarantee.source) == ("certified", "import"):
+    if policy.guarantee.status != "certified":
+        return
+    if policy.guarantee.source == "import":
         reason = "The documents changed. The next re-fit asks the reference questions again."
         _succeed(project, policy, "uncertified", reason, cause="documents")
+    if file_reviews(project).exists():
         now = timezone.now()
         fresh = {"actor": "sprout", "requested_at": now, "attempts": 0, "error": ""}
         RefitRequest.objects.update_or_create(

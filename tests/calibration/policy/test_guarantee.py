@@ -1,6 +1,7 @@
 """Ways in which honest use could earn a false certificate, and the rule that closes each."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -12,7 +13,7 @@ from calibration.ledger.stored import verify_ledger
 from calibration.models import Origin, Policy, RefitRequest, Source, Verdict
 from calibration.models.records import append
 from calibration.policy.current import policies_of
-from calibration.policy.refit import pin_fit
+from calibration.policy.refit import pin_fit, refit
 from calibration.policy.standing import standing_of
 from calibration.reports.preview import preview
 from sprout_core.errors import InputError
@@ -101,6 +102,20 @@ def test_a_look_is_made_with_one_fit_however_many_follow(external):
     first, second = add(160, fair=True), add(60, fair=False)
     assert second.guarantee.status == "certified"
     assert (second.fit, second.flag_threshold) == (first.fit, first.flag_threshold)
+
+
+def test_a_look_waits_for_a_fit_of_its_own_pipeline(external):
+    stale = replace(pipeline_of(external), default_fingerprint="of other models")
+    evidence = [{"stated_confidence": 0.95, "sample_agreement": 1.0}]
+
+    def add(count, fold, fair):
+        decisions = submit(external, evidence * count, origin=Origin.IMPORT, draw=(fold, 0.5))
+        label(external, decisions, [True] * count, fair=fair)
+        return refit(external, stale, actor="test").guarantee_for(stale.fingerprint).status
+
+    assert add(100, "certify", fair=True) == "stale"
+    assert add(30, "train", fair=False) == "certified"
+    assert verify_ledger(external).ok
 
 
 def test_loosening_max_error_until_it_passes_is_looking_too(external):
@@ -264,6 +279,18 @@ def test_changed_documents_end_the_certificate_until_graded_again(handbook, quiz
     assert refit_now(handbook).guarantee.labels == 0
     assert status_after_refit(handbook) == "certified"
     assert verify_ledger(handbook).ok
+
+
+def test_an_edit_that_changes_no_grade_is_no_new_chance(handbook, quiz):
+    def tested():
+        verdicts = Verdict.objects.filter(pk__in=policies_of(handbook)[0].verdict_ids)
+        return set(verdicts.values_list("decision__query__question", flat=True))
+
+    before = tested()
+    quiz.write(handbook, "25 days a year")
+    relearn(handbook, actor="test")
+    assert tested() == before
+    assert 60 < len(before) < 110
 
 
 def test_evaluating_again_after_the_documents_went_wrong_counts(handbook, quiz):
