@@ -72,7 +72,7 @@ def compose(settings: GeneratorSettings, question: str, passages: Sequence[str])
 
 
 def generator_fingerprint(settings: GeneratorSettings) -> str:
-    """A digest of all that shapes the answers. Moving the same model to a new address does not."""
+    """A digest of the settings that shape the answers. `kinds.deployment` adds the endpoint."""
     shaping = {"model", "instructions", "passages", "samples", "max_tokens"}
     values = {name: getattr(settings, f"generator_{name}") for name in shaping}
     described = json.dumps([values, SYSTEM, QUESTION, SAMPLING_TEMPERATURE], sort_keys=True)

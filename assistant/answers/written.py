@@ -40,7 +40,7 @@ def write_answer(read: Submission, settings: DocumentsSettings) -> Submission:
             details=read.details | {"fallback": str(error)},
         )
 
-    answer = writing.answer
+    read, answer = read.changed(reported_model=writing.model), writing.answer
     details = read.details | {"reader_draft": read.draft, "samples": writing.samples}
     own = read_confession(writing.confession) if writing.confession else None
     if declines(answer):

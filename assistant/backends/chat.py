@@ -110,8 +110,8 @@ def open_endpoint(
     settings: EndpointSettings, route: str, body: dict[str, Any] | None = None
 ) -> "httpx.Response":
     """POST `body` with the operator's key, or GET. The response is unread, and must be closed."""
-    base, mark, query = settings.generator_url.partition("?")
-    url = f"{base.rstrip('/').removesuffix('/chat/completions')}/{route}{mark}{query}"
+    _, mark, query = settings.generator_url.partition("?")
+    url = f"{settings.generator_base}/{route}{mark}{query}"
     key = key_of(settings)
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     if key and query:  # Azure takes a key here, and an Entra token as the bearer.

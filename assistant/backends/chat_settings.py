@@ -24,10 +24,18 @@ class EndpointSettings(BaseModel, frozen=True):
         description="The environment variable that holds its key, which is never stored.",
     )
     generator_timeout: float = Field(30, gt=0, le=600, description="Seconds for one request.")
+    generator_mixes_models: bool = Field(
+        False, description="Several models answer there by design: certify their mix."
+    )
+
+    @property
+    def generator_base(self) -> str:
+        """The endpoint's address, without a route or a query."""
+        return self.generator_url.partition("?")[0].rstrip("/").removesuffix("/chat/completions")
 
 
 class GuardSettings(EndpointSettings, frozen=True):
-    """None of these is in the fingerprint: they change no evidence."""
+    """How a guard reaches its LLM, and what it makes of the replies."""
 
     generator_timeout: float = Field(300, gt=0, le=3600, description="Seconds for one request.")
     mode: Literal["enforce", "observe"] = Field(

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -127,11 +127,13 @@ class OnnxEmbedder:
         return known[name]
 
 
-@cache
 def load_embedder(name: str, precision: Precision, *, plain: bool = False) -> OnnxEmbedder:
-    return OnnxEmbedder(
-        load_encoder(name, "embedding" if plain else "sentence", precision), plain=plain
-    )
+    return _embedder(load_encoder(name, "embedding" if plain else "sentence", precision), plain)
+
+
+@lru_cache(maxsize=8)
+def _embedder(encoder: Encoder, plain: bool) -> OnnxEmbedder:
+    return OnnxEmbedder(encoder, plain=plain)
 
 
 def _unit(vector: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from assistant.backends import MAX_TOKENS, Floats, Head, Precision
-from assistant.backends.store import GRAPH, built_model
+from assistant.backends.store import GRAPH, built_model, weights_digest
 from sprout_core.errors import InputError, UnavailableError
 
 OUTPUTS: dict[Head, list[str]] = {
@@ -45,6 +45,7 @@ class Encoder:
 
         self.name = name
         self.folder = built_model(name, head, precision)
+        self.digest = weights_digest(name)
         self.outputs = OUTPUTS[head]
         options = _session_options()
         try:
@@ -123,10 +124,15 @@ _loading = threading.Lock()
 
 
 def load_encoder(name: str, head: Head, precision: Precision) -> Encoder:
+    """Replaced files are loaded anew, so that what runs is what the fingerprint says."""
     key = (name, head, precision)
-    if key not in _loaded:
+
+    def loaded() -> bool:
+        return key in _loaded and weights_digest(name) in (None, _loaded[key].digest)
+
+    if not loaded():
         with _loading:
-            if key not in _loaded:
+            if not loaded():
                 _loaded[key] = Encoder(*key)
     return _loaded[key]
 

@@ -6,6 +6,9 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -27,6 +30,8 @@ SENTENCE = (
     "*_Dense/*.safetensors",
 )
 
+Stamps = tuple[tuple[str, int, int], ...]  # Each file's path, size and time of change.
+
 
 def model_dir() -> Path:
     return Path(os.environ.get("SPROUT_MODEL_DIR") or user_cache_path("sprout")).expanduser()
@@ -44,13 +49,55 @@ def built_model(name: str, head: Head, precision: Precision) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.is_dir():  # Another process may have built it while this one waited.
-                _build(name, folder or _download(name, head), head, precision, target)
+                source = folder or _download(name, head)
+                if folder is None:  # The download may be deleted later.
+                    _digest_file(name).write_text(_digest_contents(_defining_files(source)))
+                _build(name, source, head, precision, target)
     except OSError as error:
         raise UnavailableError(
             f"Could not build {name} in {target.parent}: {error}. "
             "Set SPROUT_MODEL_DIR to a writable folder with room for it."
         ) from error
     return target
+
+
+def weights_digest(name: str) -> str | None:
+    """Of the contents behind a model's name, if they are known here. It never downloads."""
+    try:
+        if (folder := _local_folder(name)) is None:
+            return _digest_file(name).read_text() or None
+        return _folder_digest(_stamps(_defining_files(folder, *OPTIONAL, *SENTENCE)))
+    except (OSError, UnavailableError):  # Whoever runs the model says what is wrong with it.
+        return None
+
+
+def _defining_files(folder: Path, *more: str) -> list[Path]:
+    return _found(folder, GRAPH, WEIGHTS, *READY_GRAPHS)[:1] + _found(folder, *REQUIRED, *more)
+
+
+@lru_cache(maxsize=32)
+def _folder_digest(files: Stamps) -> str:
+    """It is kept on disk too, or each command would read all the weights."""
+    kept = _digest_file(files)
+    if kept.exists() and (digest := kept.read_text()):
+        return digest
+    digest = _digest_contents(Path(path) for path, _, _ in files)
+    with suppress(OSError):
+        kept.write_text(digest)
+    return digest
+
+
+def _digest_contents(files: Iterable[Path]) -> str:
+    """By content, so that a copy on another machine is the same model."""
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def _digest_file(source: object) -> Path:
+    return model_dir() / f"{hashlib.sha256(json.dumps(source).encode()).hexdigest()[:16]}.digest"
 
 
 def _local_folder(name: str) -> Path | None:
@@ -73,11 +120,15 @@ def _found(folder: Path, *patterns: str) -> list[Path]:
     return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
 
 
+def _stamps(files: Iterable[Path]) -> Stamps:
+    return tuple((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+
+
 def _cache_name(name: str, folder: Path | None, head: Head, precision: Precision) -> str:
     source: object = name
     if folder:  # A folder's files can be replaced, and the build must follow them.
         files = _found(folder, *_described_by(head), WEIGHTS, *READY_GRAPHS)
-        source = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+        source = _stamps(files)
     digest = hashlib.sha256(json.dumps([source, head, BUILD_VERSION]).encode()).hexdigest()
     return f"{Path(name).name}-{precision}-{digest[:12]}"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.db import transaction
 from assistant.decisions.confession import confession_for
 from assistant.decisions.marks import draft_mark, marks_of
 from assistant.decisions.words import index_queries
+from assistant.kinds.deployment import note_deployment
 from assistant.kinds.registry import kind_of
 from assistant.kinds.requests import Request
 from assistant.kinds.settings import ProjectSettings, settings_of
@@ -61,7 +63,12 @@ def record(
     if origin == Origin.LIVE and settings.veto_judged_wrong:
         submissions = _veto_judged_wrong(project, submissions)
     texts = partial(_texts, project, settings)
-    decisions = decide(project, settings.pipeline(), submissions, texts=texts, origin=origin)
+    if not submissions:  # Callers count on the lock that `decide` takes.
+        project.lock()
+    decisions = []
+    for model, written in groupby(submissions, lambda submission: submission.reported_model):
+        pipeline = note_deployment(project, settings, model)
+        decisions += decide(project, pipeline, list(written), texts=texts, origin=origin)
     retrievals = [
         Retrieval(query_id=decision.pk, **dict(found))
         for submission, decision in zip(submissions, decisions, strict=True)

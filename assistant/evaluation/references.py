@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from django.db import transaction
@@ -12,10 +12,11 @@ from assistant.decisions.pending import finish_import
 from assistant.decisions.recording import record
 from assistant.evaluation.grading import is_right
 from assistant.evaluation.kept import Grades, due_again, recognise
+from assistant.kinds.deployment import note_deployment
 from assistant.kinds.documents import draft_answer
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import AskRequest
-from assistant.kinds.settings import DocumentsSettings, pipeline_of
+from assistant.kinds.settings import DocumentsSettings, pipeline_of, settings_of
 from assistant.kinds.submissions import Submission
 from assistant.models import ReferenceQuestion
 from assistant.search.library import current_documents
@@ -74,27 +75,40 @@ def evaluate(
 
     for _ in range(ATTEMPTS):
         project.refresh_from_db()
-        documents = project.documents_changed_at
+        settings, system = documents_settings(project), _system(project)
         drafted = drafts(references)
         references = [reference for reference, _ in drafted]
         if learn:
             recognise(project, references)
             keys = {reference.key for reference in references}
             drafted += drafts(due for due in due_again(project) if due.key not in keys)
+        models = dict.fromkeys(submission.reported_model for _, submission in drafted)
         with transaction.atomic():
             project.lock()
-            if not learn or project.documents_changed_at == documents:
+            used = {note_deployment(project, settings, name).fingerprint for name in models if name}
+            if not learn or (len(used) <= 1 and _system(project) == system):
                 return _store(project, settings, drafted, learn=learn)[: len(references)]
-    raise UnavailableError("The documents kept changing while the questions were being asked.")
+    if len(used) > 1:
+        raise InputError(
+            f"Several models answered at {settings.generator_url}. If that is by design, "
+            "set generator_mixes_models=true."
+        )
+    raise UnavailableError("The documents or the models kept changing during the evaluation.")
 
 
 def relearn(project: Project, *, actor: str, night: date | None = None) -> Policy:
     """Re-fit, first finishing an import and asking the reference questions that are due again."""
     finish_import(project)
-    project.refresh_from_db()
+    with transaction.atomic():
+        project.lock()
+        note_deployment(project, settings_of(project))
     if due_again(project) and current_documents(project).exists():
         evaluate(project, [], learn=True)
     return refit(project, pipeline_of(project), actor=actor, night=night)
+
+
+def _system(project: Project) -> tuple[datetime | None, str]:
+    return project.documents_changed_at, pipeline_of(project).fingerprint
 
 
 def _store(

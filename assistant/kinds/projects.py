@@ -8,10 +8,12 @@ from typing import Any
 
 from django.db import transaction
 
+from assistant.kinds.deployment import note_deployment
 from assistant.kinds.registry import KINDS, kind_of
 from assistant.kinds.settings import (
     DocumentsSettings,
     ProjectSettings,
+    pipeline_of,
     settings_of,
 )
 from calibration.models import Change, Kind, Project
@@ -42,7 +44,7 @@ def save_project(
         if needs_refit and queue_refit:
             queue_refit(project)
     if needs_refit and not queue_refit:
-        refit(project, settings_of(project).pipeline(), actor=actor, cause="settings")
+        refit(project, pipeline_of(project), actor=actor, cause="settings")
     return project
 
 
@@ -73,6 +75,9 @@ def _save(
     earlier = settings_of(project)
     before = earlier.model_dump(mode="json")
     settings = _with_changes(project, changes)
+    if not created:  # After an upgrade, this may be the first sight of the old endpoint.
+        note_deployment(project, settings_of(project))
+    note_deployment(project, settings)
     after = settings.model_dump(mode="json")
     changed = [setting for setting in after if after[setting] != before[setting]]
     project.settings = settings.model_dump(mode="json", exclude_unset=True)
@@ -85,7 +90,7 @@ def _save(
         append([change])
         new_sort = _sort_of_evidence(earlier) != _sort_of_evidence(settings)
         if created or new_sort:  # It cannot wait, and a new pipeline has no labels to fit.
-            refit(project, settings.pipeline(), actor=actor, cause=change.what)
+            refit(project, pipeline_of(project), actor=actor, cause=change.what)
             return project, False
     return project, not SHAPES_THE_POLICY.isdisjoint(changed)
 

@@ -13,6 +13,7 @@ from assistant.answers.prompts import generator_fingerprint
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
 from assistant.backends.chat_settings import GeneratorSettings, GuardSettings
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
+from assistant.kinds.deployment import deployed_pipeline
 from assistant.kinds.registry import KINDS, kind_named
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Project
@@ -117,7 +118,7 @@ def _parsed(kind: str, settings: str) -> ProjectSettings:
 
 
 def pipeline_of(project: Project) -> Pipeline:
-    return settings_of(project).pipeline()
+    return deployed_pipeline(project, settings_of(project))
 
 
 def settings_classes() -> list[type[ProjectSettings]]:

@@ -87,6 +87,7 @@ class Submission(Candidate, frozen=True):
     unchecked: list[str] = Field(default_factory=list)
     own_confession: OwnConfession | None = None
     trace: Trace | None = None
+    reported_model: str = Field("", description="The LLM that wrote it, as its endpoint names it.")
     details: dict[str, Any] = Field(default_factory=dict)
 
     def changed(self, **fields: Any) -> Self:

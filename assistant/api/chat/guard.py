@@ -105,6 +105,7 @@ class Guard:
             return submission.changed(
                 id=self.decision_id,
                 mode=self.mode,
+                reported_model=(reply.model or "")[:200],
                 vetoes=submission.vetoes + vetoes * (submission.draft is not None),
                 details=submission.details | {"model": (reply.model or self.request.model)[:200]},
             )

@@ -5,8 +5,8 @@ from pathlib import Path
 import huggingface_hub
 import pytest
 
-from assistant.backends.encoder import Encoder
-from assistant.backends.store import built_model
+from assistant.backends.encoder import Encoder, load_encoder
+from assistant.backends.store import built_model, weights_digest
 from sprout_core.errors import UnavailableError
 from tests.assistant.backends.checkpoints import embed, tiny_model
 
@@ -69,6 +69,28 @@ def test_a_changed_folder_is_built_again(model):
     first = built_model(model, "embedding", "int8")
     tiny_model(Path(model), num_hidden_layers=1, note="changed")
     assert built_model(model, "embedding", "int8") != first
+
+
+def test_a_running_process_takes_up_replaced_weights(model):
+    first = load_encoder(model, "embedding", "float32")
+    assert load_encoder(model, "embedding", "float32") is first
+    tiny_model(Path(model), num_hidden_layers=1, note="changed")
+    assert load_encoder(model, "embedding", "float32").config["note"] == "changed"
+
+
+def test_a_hub_name_has_the_digest_of_what_was_built(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *args, **kwargs: model)
+
+    def built_on(machine):
+        monkeypatch.setenv("SPROUT_MODEL_DIR", str(tmp_path / machine))
+        assert weights_digest("team/tiny") is None
+        built_model("team/tiny", "embedding", "float32")
+        return weights_digest("team/tiny")
+
+    first = built_on("one")
+    assert built_on("two") == first
+    tiny_model(Path(model), num_hidden_layers=1, note="changed")
+    assert built_on("three") not in (first, None)
 
 
 def test_it_takes_a_ready_onnx_file_for_any_architecture(model, tmp_path):

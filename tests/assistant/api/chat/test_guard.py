@@ -294,6 +294,18 @@ def test_the_models_are_upstreams_until_the_project_names_one(guard, upstream):
     assert upstream.requests[-1][2]["model"] == "small"
 
 
+def test_another_model_in_the_reply_makes_the_fit_stale(guard, upstream):
+    def status():
+        guard.post(
+            "chat/completions", {"model": "m", "messages": [{"role": "user", "content": "Fee?"}]}
+        )
+        return Decision.objects.latest("created_at").guarantee_status
+
+    assert status() == "uncertified"
+    upstream.reply["model"] = "its-successor"
+    assert status() == "stale"
+
+
 def test_becoming_a_guard_leaves_the_fit_fresh_and_the_policy_alone(external):
     before = pipeline_of(external).fingerprint
     configure(external, generator_url="http://localhost/v1", generator_model="m", mode="observe")
