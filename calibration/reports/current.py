@@ -6,7 +6,6 @@ import numpy as np
 from django.db.models import Exists, OuterRef
 
 from calibration.models import Action, Fold, Policy, Project, Verdict
-from calibration.policy.certification import Scale
 from calibration.policy.classes import ClassSets, classify
 from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.policy.pipeline import Pipeline, rule_score
