@@ -34,18 +34,18 @@ def test_the_manuals_recipes_give_checked_decisions(installation, server):
     installation.json("project", "bot", "--kind", "external")
     key = installation.json("apikey", "bot", "--role", "auditor")["key"]
     address = installation.serve(SPROUT_TRACE_WAIT_SECONDS="1")["address"]
-    address = str(httpx.URL(address).join("/")).rstrip("/")
+    httpx.get(f"{address}/livez", timeout=120, trust_env=False)  # An exporter is less patient.
     exporter, content = recipes("integrations.md", "OpenTelemetry", "sh")
     exporter = exporter.replace("http://127.0.0.1:8000", address).replace("KEY", key)
     [openinference] = recipes("integrations.md", "OpenTelemetry", "python")
     genai = openinference.replace(
-        "openinference.instrumentation.openai", "opentelemetry.instrumentation.openai_v2"
+        "openinference.instrumentation.openai", "opentelemetry.instrumentation.genai.openai"
     )
 
     def run_app(setup, reply, **env):
         server.replies = [chat(reply, role="assistant")]
         env |= {"OPENAI_BASE_URL": server.settings["generator_url"], "OPENAI_API_KEY": "none"}
-        env = installation.env | exported(exporter) | env
+        env = installation.env | exported(exporter) | {"OTEL_EXPORTER_OTLP_TIMEOUT": "25"} | env
         return subprocess.check_output(
             [sys.executable, "-c", setup + APP], env=env, text=True
         ).strip()

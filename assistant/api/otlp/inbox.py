@@ -27,8 +27,8 @@ EXPLANATIONS = {
     State.DECIDED: "Recorded as a decision.",
     State.NO_CONTENT: (
         "The LLM's span has no prompt or no reply. For GenAI instrumentation set "
-        "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and "
-        "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only. For OpenInference unset "
+        "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only, and for an older one also "
+        "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental. For OpenInference unset "
         "OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the like."
     ),
     State.NO_LLM_CALL: "No span is an LLM call in the GenAI or the OpenInference conventions.",
