@@ -8,11 +8,10 @@ import sys
 import httpx
 import pytest
 
-from tests.endpoint import chat
 from tests.installation import eventually
 from tests.recipes import exported, recipes
-from tests.spans import chat as chat_span
-from tests.spans import span
+from tests.spans import chat, span
+from tests.upstream import upstream_llm
 
 pytestmark = pytest.mark.system
 
@@ -25,12 +24,18 @@ with provider.get_tracer("app").start_as_current_span("request") as request:
         {"role": "system", "content": "Entry to the museum costs $4."},
         {"role": "user", "content": "What does entry cost?"},
     ]
-    openai.OpenAI().chat.completions.create(model="small", messages=messages)
+    list(openai.OpenAI().chat.completions.create(model="small", messages=messages, stream=True))
 print(f"{request.get_span_context().trace_id:032x}")
 """
 
 
-def test_the_manuals_recipes_give_checked_decisions(installation, server):
+@pytest.fixture
+def upstream():
+    with upstream_llm() as llm:
+        yield llm
+
+
+def test_the_manuals_recipes_give_checked_decisions(installation, upstream):
     installation.json("project", "bot", "--kind", "external")
     key = installation.json("apikey", "bot", "--role", "auditor")["key"]
     address = installation.serve(SPROUT_TRACE_WAIT_SECONDS="1")["address"]
@@ -43,8 +48,8 @@ def test_the_manuals_recipes_give_checked_decisions(installation, server):
     )
 
     def run_app(setup, reply, **env):
-        server.replies = [chat(reply, role="assistant")]
-        env |= {"OPENAI_BASE_URL": server.settings["generator_url"], "OPENAI_API_KEY": "none"}
+        upstream.says(reply)
+        env |= {"OPENAI_BASE_URL": upstream.url, "OPENAI_API_KEY": "none"}
         env = installation.env | exported(exporter) | {"OTEL_EXPORTER_OTLP_TIMEOUT": "25"} | env
         return subprocess.check_output(
             [sys.executable, "-c", setup + APP], env=env, text=True
@@ -57,7 +62,7 @@ def test_the_manuals_recipes_give_checked_decisions(installation, server):
 
     headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
     with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=120) as api:
-        body = {"resourceSpans": [{"scopeSpans": [{"spans": [span(1, chat_span())]}]}]}
+        body = {"resourceSpans": [{"scopeSpans": [{"spans": [span(1, chat())]}]}]}
         chunks = iter([gzip.compress(json.dumps(body).encode())])
         api.post(
             "/v1/traces", content=chunks, headers={"Content-Encoding": "gzip"}

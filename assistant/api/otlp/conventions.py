@@ -7,6 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -31,6 +32,7 @@ _KIND_NAMES = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 _SUBJECT_NAMES = ("sprout.subject", "user.id", "enduser.id")
 _MODEL_NAMES = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
+_QUESTION_FIELDS = ("question", "query", "input")
 _HIDDEN = "__REDACTED__"  # What OpenInference sends in place of content.
 _TAG = "sprout.tags."
 
@@ -106,9 +108,9 @@ def _read_content(step: Step, attributes: Attributes) -> None:
             step.inputs, step.outputs = _inputs(attributes), _choices(attributes)
             step.finish_reason = _finish_reason(attributes)
         case "chain":
-            question = _value(attributes, "input", "question", "query", "input")
+            question = _value(attributes, "input", *_QUESTION_FIELDS)
             answer = _value(attributes, "output", "answer", "output", "result", "response")
-            step.inputs = _inputs(attributes) or _said("user", question)
+            step.inputs = _without_state(_inputs(attributes)) or _said("user", question)
             # An agent's output messages are its turns, and not choices.
             step.outputs = _outputs(attributes)[-1:] or _said("assistant", answer)
         case "retriever" | "reranker":
@@ -208,7 +210,18 @@ def _value(attributes: Attributes, name: str, *keys: str) -> str:
     text = _first(attributes, f"{name}.value")
     if attributes.get(f"{name}.mime_type") != "application/json" or not text:
         return text
-    value = parse_json(text)
+    return _field(parse_json(text), *keys)
+
+
+def _without_state(messages: list[Message]) -> list[Message]:
+    """A workflow that was given no messages may send its state, in JSON, as the user's one."""
+    with suppress(InputError):
+        if len(messages) == 1 and isinstance(state := parse_json(messages[0].content), dict):
+            return _said("user", _field(state, *_QUESTION_FIELDS))
+    return messages
+
+
+def _field(value: Any, *keys: str) -> str:
     found = [value.get(key) for key in keys] if isinstance(value, dict) else [value]
     return next((text for text in found if isinstance(text, str)), "")
 

@@ -31,6 +31,11 @@ def chain(question, answer, mime="text/plain"):
     }
 
 
+def workflow(**state):
+    said = json.dumps([message("user", json.dumps(state))])
+    return {"gen_ai.operation.name": "invoke_workflow", "gen_ai.input.messages": said}
+
+
 OPENINFERENCE = {
     "openinference.span.kind": "LLM",
     "llm.input_messages.0.message.role": "system",
@@ -72,6 +77,8 @@ GENAI_RETRIEVAL = {
             )
         ],
         [span(1, chain(QUESTION, REPLY)), span(2, retrieval(DOCUMENT))],
+        [span(1, workflow(input="")), span(2, GENAI_RETRIEVAL), span(3, chat())],
+        [span(1, workflow(question=QUESTION, k=4)), span(2, GENAI_RETRIEVAL), span(3, chat("Fee"))],
         [
             span(
                 1,
