@@ -55,6 +55,7 @@ class Result(BaseModel):
     advice: str = Field(description="What to do with the answer.")
     why: str | None = Field(description="Why it was flagged or withheld.")
     answer: str | None
+    highlight: str | None = Field(description="The few words of `answer` that settle it.")
     confidence: float = Field(description="The probability that the answer is right.")
     citations: list[Citation] = Field(description="Where the project's documents say so.")
     claims: list[Claim] = Field(description="Each statement, and what the sources say of it.")

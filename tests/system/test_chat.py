@@ -16,6 +16,10 @@ pytestmark = [pytest.mark.system, pytest.mark.models]
 
 ASKED = {"role": "user", "content": "What does entry cost?"}
 GROUNDED = [{"role": "system", "content": "Entry costs $4."}, ASKED]
+TRAVEL = (
+    "# Bus\n\nThe bus leaves from Mill Road. It departs at 07:40.\n\n"
+    "# Ferry\n\nThe ferry leaves from Pier 2. It departs at 09:15."
+)
 TOOLS = [{"type": "function", "function": {"name": "fee", "parameters": {"type": "object"}}}]
 
 
@@ -26,6 +30,7 @@ def site(tmp_path_factory):
     made = Installation(folder / "home", SPROUT_GENERATOR_KEY="sk-operator")
     (folder / "handbook").mkdir()
     (folder / "handbook/leave.md").write_text("Staff get 27 days of paid leave in each year.")
+    (folder / "handbook/travel.md").write_text(TRAVEL)
     with upstream_llm() as made.upstream:
         made.keys = {}
         for heading in ("Your documents as a model", "A guard for your LLM"):
@@ -73,6 +78,26 @@ def test_the_recipes_for_documents(site, capsys):
     assert [model.id for model in names["client"].models.list()] == ["handbook"]
     printed, _ = follow(site, capsys, "handbook", "integrations.md", "LangChain")
     assert "27" in printed
+
+
+def test_a_conversation_follows_up_and_a_refusal_names_the_nearest_sections(site, openai):
+    connected = openai.OpenAI(base_url=f"{site.address}/v1", api_key=site.keys["handbook"])
+    messages = []
+
+    def say(text):
+        messages.append({"role": "user", "content": text})
+        reply = connected.chat.completions.create(model="handbook", messages=messages)
+        messages.append(reply.choices[0].message)
+        return reply.choices[0].message.content, reply.sprout
+
+    content, decision = say("Where does the ferry leave from?")
+    assert content.endswith("Sources:\n- travel.md › Ferry")
+    assert "Pier 2" in decision["highlight"]
+    content, _ = say("And at what time?")
+    assert ("09:15" in content, "07:40" in content) == (True, False)
+    content, decision = say("Who is the captain of the ferry?")
+    assert decision["action"] == "abstain"
+    assert "These sections may help:\n- travel.md › Ferry" in content
 
 
 def test_the_recipes_for_a_guard(site, capsys):

@@ -77,14 +77,18 @@ def test_the_manuals_entry_answers_a_real_client_from_the_documents(installation
     [block] = recipes("integrations.md", "MCP", "json")
     entry = json.loads(block)["mcpServers"]["handbook"]
     env = installation.env | {"PATH": f"{SPROUT.parent}:{installation.env['PATH']}"}
-    _, known, unknown = session(
+    asked = {"role": "user", "content": "Is there paid leave for staff?"}
+    _, known, followed, unknown = session(
         StdioServerParameters(**entry, env=env),
         {"question": "How many days of paid leave do staff get?"},
-        {"question": "Who wrote Hamlet?"},
+        {"question": "And how much?", "history": [asked]},
+        {"question": "Who approves paid leave?"},
     )
     answer = known.structured_content
-    assert ("27" in answer["answer"], answer["confidence"] > 0.5) == (True, True)
+    assert (answer["highlight"], answer["confidence"] > 0.5) == ("27 days", True)
+    assert "27 days" in followed.structured_content["answer"]
     assert answer["citations"][0]["document"] == "leave.md"
     assert unknown.structured_content["action"] == "abstain"
+    assert unknown.structured_content["related"][0]["document"] == "leave.md"
     assert "27 days" not in unknown.content[0].text
     assert installation.json("ledger", "handbook", "verify")["ok"]
