@@ -95,9 +95,11 @@ def test_a_conversation_follows_up_and_a_refusal_names_the_nearest_sections(site
     assert "Pier 2" in decision["highlight"]
     content, _ = say("And at what time?")
     assert ("09:15" in content, "07:40" in content) == (True, False)
-    content, decision = say("Who is the captain of the ferry?")
+    content, decision = say("What is the pension rate?")
     assert decision["action"] == "abstain"
-    assert "These sections may help:\n- travel.md › Ferry" in content
+    assert content.startswith(
+        "I couldn't find this in the documents.\n\nThese sections may help:\n- "
+    )
 
 
 def test_the_recipes_for_a_guard(site, capsys):

@@ -82,7 +82,7 @@ def test_the_manuals_entry_answers_a_real_client_from_the_documents(installation
         StdioServerParameters(**entry, env=env),
         {"question": "How many days of paid leave do staff get?"},
         {"question": "And how much?", "history": [asked]},
-        {"question": "Who approves paid leave?"},
+        {"question": "What is the pension rate?"},
     )
     answer = known.structured_content
     assert (answer["highlight"], answer["confidence"] > 0.5) == ("27 days", True)
