@@ -1,18 +1,24 @@
-"""What a check costs: CPU beside an `ask`, memory with every model loaded, and growth."""
+"""What a check costs: CPU beside the same model in PyTorch, memory, and growth.
 
-import random
+It needs `torch` and `transformers`, which Sprout itself does not.
+"""
+
 import time
 from collections.abc import Callable
 from functools import partial
+from unittest.mock import patch
 
 from assistant.claims.checking import check_answer
-from benchmarks.answering_runs import Library, questions
-from benchmarks.claims_data import DEFAULTS, Example, public_examples
-from benchmarks.common import against, dataset, peak_gb, print_table
+from assistant.claims.encoders import LocalEncoders
+from assistant.claims.settings import ClaimSettings
+from benchmarks.claims_data import Example, public_examples
+from benchmarks.common import peak_gb, print_table
 
-PAIRS = 60
-DOCUMENTS = 2
-SIZES = (25_000, 50_000, 100_000, 200_000)
+SETS = {"chat_answers": 12, "ragtruth qa": 3, "ragtruth summary": 3}
+THOROUGH, FAST = ClaimSettings(), ClaimSettings(checker="fast")
+RAW = ClaimSettings(checker="fast", ignore_dress=False)
+SOURCE_CHARS = (12_500, 50_000, 200_000)
+CLAIMS = (4, 16)
 
 
 def cpu(work: Callable[[], object]) -> float:
@@ -21,46 +27,69 @@ def cpu(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def check(example: Example, sources: list[str] | None = None) -> object:
-    return check_answer(example.question, example.answer, sources or example.sources, DEFAULTS)
+def checking(example: Example, settings: ClaimSettings) -> float:
+    return cpu(partial(check_answer, example.question, example.answer, example.sources, settings))
+
+
+def pairs_read(example: Example) -> tuple[float, list[tuple[str, str]]]:
+    """The CPU of a whole thorough check, and what its entailment model read."""
+    with patch.object(
+        LocalEncoders, "infer", autospec=True, side_effect=LocalEncoders.infer
+    ) as spy:
+        return checking(example, THOROUGH), [call.args[1:] for call in spy.call_args_list]
+
+
+def pytorch_model() -> Callable[[list[tuple[str, str]]], object]:
+    import torch
+    import transformers
+
+    from assistant.backends.encoder import thread_count
+
+    torch.set_num_threads(thread_count())
+    torch.set_grad_enabled(False)
+    load = transformers.AutoModelForSequenceClassification.from_pretrained
+    model = load(THOROUGH.entailment_model, dtype=torch.float32).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(THOROUGH.entailment_model)
+    return lambda pairs: [model(**tokenizer(*pair, return_tensors="pt")) for pair in pairs]
 
 
 def main() -> None:
-    paths = sorted(dataset("squad2").glob("docs/*"))[:DOCUMENTS]
-    library = Library({path.name: path.read_bytes() for path in paths})
-    asked = [row["question"] for row in questions("squad2") if row["doc"] in library.texts]
-    examples = public_examples()
-    answers = random.Random(0).sample([e for e in examples if "ragtruth" in e.set], PAIRS)
-    library.ask(asked[-1])  # Load all four models before anything is timed.
-    check_answer("What is the fee?", "€5", ["The fee is €5."], DEFAULTS)
-    # In turns, so that a change in the machine's load falls on both alike.
-    times = [
-        (cpu(partial(library.ask, question)), cpu(partial(check, answer)))
-        for question, answer in zip(asked, answers, strict=False)
+    everything = public_examples()
+    examples = [
+        example
+        for name, count in SETS.items()
+        for example in [e for e in everything if e.set == name][::7][:count]
     ]
-    asking, checking = map(sum, zip(*times, strict=True))
+    check_answer("What is the fee?", "€5", ["The fee is €5."], THOROUGH)  # Loads its three models.
+    news = "\n".join(e.sources[0] for e in everything if e.set == "qags")
+    growth = [
+        [claims, f"{size:,}", cpu(partial(check_answer, "", answer, [news[:size]], THOROUGH))]
+        for claims, size in [*((CLAIMS[0], s) for s in SOURCE_CHARS), (CLAIMS[1], SOURCE_CHARS[0])]
+        for answer in [". ".join(news.split(". ")[:claims])]
+    ]
+    memory = peak_gb()
 
-    summary = next(answer for answer in answers if answer.set == "ragtruth summary")
-    news = "\n".join([*summary.sources, *(e.sources[0] for e in examples if e.set == "qags")])
-    growth = [cpu(partial(check, summary, [news[:size]])) for size in SIZES]
+    check_answer("What is the fee?", "€5", ["The fee is €5."], FAST)
+    peer = pytorch_model()
+    peer([("The fee is €5.", "It is €5.")])
+    times = []
+    for example in examples:  # In turns, so that a change in load falls on all alike.
+        seconds, pairs = pairs_read(example)
+        small = [checking(example, settings) for settings in (FAST, RAW)]
+        times.append([seconds, cpu(partial(peer, pairs)), *small])
+    thorough, pytorch, fast, raw = map(sum, zip(*times, strict=True))
     print_table(
-        f"Cost, over {PAIRS} ragtruth answers and as many squad2 questions",
+        f"Cost, over {len(examples)} answers",
         ["Measure", "Value"],
         [
-            ["CPU of a check over that of an ask", against(checking / asking, at_most=1.5)],
-            ["CPU seconds for a check", checking / PAIRS],
-            ["CPU seconds for an ask", asking / PAIRS],
-            ["Peak GB, four models loaded", against(peak_gb(), at_most=1.5)],
+            ["CPU of thorough, over that of its entailment model in PyTorch", thorough / pytorch],
+            ["CPU of fast, over that of thorough", fast / thorough],
+            ["CPU of fast, over that with ignore_dress off", fast / raw],
+            ["CPU seconds for a thorough check", thorough / len(examples)],
+            ["Peak GB of thorough", memory],
         ],
     )
-    print_table(
-        "Growth with the sources",
-        ["Characters", f"CPU over that for {SIZES[0]:,}"],
-        [
-            [f"{size:,}", against(seconds / growth[0], at_most=size / SIZES[0])]
-            for size, seconds in zip(SIZES[1:], growth[1:], strict=True)
-        ],
-    )
+    print_table("Growth", ["Sentences", "Characters of sources", "CPU seconds"], growth)
 
 
 if __name__ == "__main__":

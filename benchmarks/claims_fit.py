@@ -1,8 +1,9 @@
-"""Fit the claim checker's weights, and write them to assistant/claims/weights.json."""
+"""Fit a claim checker's weights, and write them to assistant/claims/<checker>.json."""
 
+import argparse
 import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,53 +11,28 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from assistant.claims.entailment import examine
-from assistant.claims.judges import Judge
-from assistant.claims.settings import EVIDENCE_VERSION, WEIGHTS_FILE
-from assistant.claims.signals import Signals, gather_signals
-from assistant.claims.sources import Sources
-from assistant.claims.statements import Statement, find_statements
+from assistant.claims.checking import examine
+from assistant.claims.encoders import LocalEncoders
+from assistant.claims.findings import Signals
+from assistant.claims.reading import read
+from assistant.claims.settings import EVIDENCE_VERSIONS, WEIGHTS_FILES, ClaimSettings
 from assistant.claims.weights import Scorer, Support, Weights, answer_row
-from benchmarks.claims_data import DEFAULTS, CachedJudge, Example, public_examples
-from benchmarks.claims_short import mixed_examples, squad_examples, written_examples
+from benchmarks.claims_data import Example, public_examples
+from benchmarks.claims_recipes import CREDITS, RECIPES, Recipe
+from benchmarks.claims_short import (
+    mixed_examples,
+    squad_examples,
+    unseen_examples,
+    written_examples,
+)
+from benchmarks.model_cache import cached_models
 from calibration.stats import fit_logistic
 
 FOLDS = 5
-# What one answer counts for. Sets that are not listed are only scored.
-SET_WEIGHTS = {
-    "ragtruth qa": 1.0,
-    "ragtruth summary": 1.0,
-    "begin_wow": 0.15,
-    "squad2": 1.0,
-    "written": 1.0,
-    "mixed": 1.0,
-}
 # Every set is weighted to this share of supported answers, or the models would learn to tell the
 # sets apart by their style. The same number is then the threshold with the best balanced accuracy.
 PRIOR = 0.6
 PENALTY = 5.0
-
-OVERLAP = {
-    *("outside_context", "outside_best", "new_run", "new_phrasing", "new_number", "stray_number"),
-    *("new_name", "number_clash", "personal", "question_uncovered", "polarity_clash"),
-    *("any_stray_number", "longest_new_run"),
-}
-ENTAILMENT = {"entailment", "contradiction", "entailment_lead"}
-READER = {"reader_agrees", "reader_lead", "reader_differs"}
-JOINT = {"unentailed_words", "unentailed_negation", "opposed"}  # Overlap and entailment together.
-EVERYTHING = OVERLAP | ENTAILMENT | READER | JOINT | {"conflict"}
-
-BRIEF_CLAIM = [
-    *("outside_best", "new_name", "number_clash", "personal"),
-    *("entailment", "contradiction", "unentailed_words", "unentailed_negation", "opposed"),
-    *("reader_agrees", "reader_lead", "reader_differs", "question_uncovered", "polarity_clash"),
-]
-LONG_CLAIM = [
-    *("outside_context", "outside_best", "new_run", "new_phrasing", "new_number", "stray_number"),
-    *("new_name", "entailment", "opposed", "reader_differs"),
-]
-BRIEF_ANSWER = ["all_claims"]
-LONG_ANSWER = ["weakest_claim", "entailment_lead", "any_stray_number", "longest_new_run"]
 
 
 @dataclass(frozen=True)
@@ -70,35 +46,45 @@ class Case:
         return zlib.crc32(self.example.source_id.encode()) % FOLDS
 
 
-def all_examples() -> list[Example]:
-    return public_examples() + squad_examples() + written_examples() + mixed_examples()
+def sampled_examples(recipe: Recipe, scale: float = 1) -> list[Example]:
+    """The first of each set's supported answers, and as many of its others."""
+    seen: Counter[tuple[str, bool]] = Counter()
+    kept = []
+    made = [*squad_examples(), *written_examples(), *mixed_examples(), *unseen_examples()]
+    for example in public_examples() + made:
+        seen[example.set, example.supported] += 1
+        if seen[example.set, example.supported] <= scale * recipe.sample.get(example.set, np.inf):
+            kept.append(example)
+    return kept
 
 
-def make_cases(examples: Sequence[Example], judge: Judge) -> list[Case]:
+def make_cases(examples: Sequence[Example], settings: ClaimSettings) -> list[Case]:
     """A case for each answer that claims something."""
-    cases = []
-    for example in tqdm(examples, "Checking", disable=None):
-        question = " ".join(example.question.split())
-        if statements := find_statements(question, example.answer):
-            findings = examine(question, statements, Sources(example.sources), judge)
-            labels = [_label(example, statement, len(statements)) for statement in statements]
-            cases.append(Case(example, gather_signals(findings), labels))
+    cases, raw = [], not settings.ignore_dress
+    with cached_models():
+        for example in tqdm(examples, "Checking", disable=None):
+            reading = read(example.question, example.answer, example.sources, raw=raw)
+            if spans := [reading.reply.original(s.start, s.end) for s in reading.statements]:
+                _, signals = examine(reading, settings.checker, LocalEncoders(settings))
+                cases.append(
+                    Case(example, signals, [_label(example, *s, len(spans)) for s in spans])
+                )
     return cases
 
 
-def _label(example: Example, claim: Statement, claims: int) -> bool | None:
+def _label(example: Example, first: int, last: int, claims: int) -> bool | None:
     if example.spans:
-        return not any(start < claim.end and claim.start < end for start, end in example.spans)
+        return not any(start < last and first < end for start, end in example.spans)
     return example.supported if example.supported or claims == 1 else None
 
 
-def fit_weights(cases: Sequence[Case], allowed: Collection[str] = EVERYTHING) -> Weights:
-    cases = [case for case in cases if case.example.set in SET_WEIGHTS]
+def fit_weights(cases: Sequence[Case], recipe: Recipe) -> Weights:
+    cases = [case for case in cases if case.example.set in recipe.set_weights]
     sizes = Counter(case.example.set for case in cases)
     classes = Counter((case.example.set, case.example.supported) for case in cases)
     weights = np.array(
         [
-            SET_WEIGHTS[e.set]
+            recipe.set_weights[e.set]
             * sizes[e.set]
             / classes[e.set, e.supported]
             * (PRIOR if e.supported else 1 - PRIOR)
@@ -113,16 +99,14 @@ def fit_weights(cases: Sequence[Case], allowed: Collection[str] = EVERYTHING) ->
         if row["conflict"] and label is not None
     ]
     laplace = (sum(in_conflict) + 1) / (len(in_conflict) + 2)
-    kept = {*allowed, "all_claims", "weakest_claim"}.__contains__
     brief, long = (
-        _fit_scorer(cases, list(weights * share), [*filter(kept, claim)], [*filter(kept, answer)])
+        _fit_scorer(cases, list(weights * share), claim, answer)
         for share, claim, answer in (
-            (brevity, BRIEF_CLAIM, BRIEF_ANSWER),
-            (1 - brevity, LONG_CLAIM, LONG_ANSWER),
+            (brevity, recipe.brief_claim, recipe.brief_answer),
+            (1 - brevity, recipe.long_claim, recipe.long_answer),
         )
     )
-    cap = laplace if "conflict" in allowed else 1 - 1e-9
-    return Weights(brief=brief, long=long, threshold=PRIOR, conflict_support=cap)
+    return Weights(brief=brief, long=long, threshold=PRIOR, conflict_support=laplace)
 
 
 def _fit_scorer(
@@ -152,31 +136,36 @@ def _fit_scorer(
     return Scorer(claim=claim, answer=answer)
 
 
-def cross_validate(cases: Sequence[Case], allowed: Collection[str] = EVERYTHING) -> list[Support]:
+def cross_validate(cases: Sequence[Case], recipe: Recipe) -> list[Support]:
     """Each case's support, from weights that were fitted without its source."""
-    fits = [fit_weights([c for c in cases if c.fold != fold], allowed) for fold in range(FOLDS)]
+    fits = [fit_weights([c for c in cases if c.fold != fold], recipe) for fold in range(FOLDS)]
     return [fits[case.fold].score(case.signals) for case in cases]
 
 
+def parse_options(description: str | None) -> tuple[Recipe, list[Example]]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--checker", choices=RECIPES, default="thorough")
+    parser.add_argument("--scale", type=float, default=1, help="take this many times the sample")
+    options = parser.parse_args()
+    return RECIPES[options.checker], sampled_examples(RECIPES[options.checker], options.scale)
+
+
 def main() -> None:
-    cases = make_cases([e for e in all_examples() if e.set in SET_WEIGHTS], CachedJudge())
+    recipe, examples = parse_options(__doc__)
+    checker = recipe.settings.checker
+    cases = make_cases([e for e in examples if e.set in recipe.set_weights], recipe.settings)
     provenance = {
-        "made_by": "python -m benchmarks.claims_fit",
+        "made_by": f"python -m benchmarks.claims_fit --checker {checker}",
         "method": "Ridge logistic regressions, for claims and then for answers.",
-        "settings": DEFAULTS.model_dump(),
-        "evidence_version": EVIDENCE_VERSION,
+        "entailment_model": recipe.settings.entailment_model,
+        "evidence_version": EVIDENCE_VERSIONS[checker],
         "answers": dict(Counter(case.example.set for case in cases)),
-        "set_weights": SET_WEIGHTS,
+        "set_weights": recipe.set_weights,
         "share_supported": PRIOR,
-        "labels": {
-            "ragtruth": "By its annotators (Niu et al., ACL 2024; MIT).",
-            "begin_wow": "By its raters (Dziri et al., TACL 2022; CC BY 4.0).",
-            "squad2": "Derived from its answers (Rajpurkar et al., ACL 2018; CC BY-SA 4.0).",
-            "written, mixed": "Model-written and model-labelled (benchmarks/claims_written.txt).",
-        },
+        "labels": {name: CREDITS[name.split()[0]] for name in recipe.set_weights},
     }
-    weights = fit_weights(cases).model_copy(update={"provenance": provenance})
-    Path(str(WEIGHTS_FILE)).write_text(weights.model_dump_json(indent=1) + "\n")
+    weights = fit_weights(cases, recipe).model_copy(update={"provenance": provenance})
+    Path(str(WEIGHTS_FILES[checker])).write_text(weights.model_dump_json(indent=1) + "\n")
     print(f"Fitted on {len(cases):,} answers.")
 
 

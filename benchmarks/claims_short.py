@@ -30,6 +30,20 @@ def written_examples() -> list[Example]:
     return examples
 
 
+def unseen_examples() -> list[Example]:
+    examples = []
+    blocks = Path(__file__).with_name("claims_unseen.txt").read_text("utf-8").split("\n===\n")
+    for number, block in enumerate(blocks[1:]):
+        source, *asked = block.strip().split("\n? ")
+        for question, reply in (pair.replace("\\n", "\n").split("\n> ") for pair in asked):
+            examples += [
+                Example("unseen", f"unseen {number}", question, [source], answer, side == 1)
+                for side in (1, 2)
+                for answer in [re.sub(r"\{(.*?)\|(.*?)\}", rf"\{side}", reply)]
+            ]
+    return examples
+
+
 def mixed_examples() -> list[Example]:
     """Written sentences run together, over several sources, with one fault or none."""
     chance = random.Random(0)

@@ -35,7 +35,7 @@ ADVICE = {
 # An agent chooses neither its own groups, nor tags, which cannot be erased.
 ARGUMENTS: dict[type[Request], tuple[str, ...]] = {
     AskRequest: ("question", "history", "language"),
-    GateItem: ("question", "answer", "sources", "samples", "confidence", "instructions"),
+    GateItem: ("question", "history", "answer", "sources", "samples", "confidence", "instructions"),
     Classified: ("text", "probabilities"),
 }
 DESCRIPTIONS: dict[type[Request], str] = {

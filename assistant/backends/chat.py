@@ -15,6 +15,7 @@ from sprout_core import admission
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
 from sprout_core.limits import check_limit
+from sprout_core.strings import clean
 
 if TYPE_CHECKING:
     import httpx
@@ -32,6 +33,7 @@ _UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|only the defaul
 UNFINISHED = {
     "length": "its reply was cut off at the limit on tokens",
     "content_filter": "its content filter stopped the reply",
+    **dict.fromkeys(["abort", "error", "repetition"], "it broke off its reply"),  # From vLLM.
 }
 
 # The parameters that each endpoint's model has refused, so that it is asked only once a process.
@@ -164,7 +166,7 @@ def explanation_in(reply: str) -> str:
 def _completion(reply: str) -> Completion:
     try:
         parsed = parse_json(reply)
-        first, model = parsed["choices"][0], str(parsed.get("model") or "")[:200]
+        first, model = parsed["choices"][0], clean(str(parsed.get("model") or "")[:200])
         if cause := UNFINISHED.get(first.get("finish_reason")):
             raise GeneratorError(cause, passing=False)
         text, refusal = first["message"].get("content"), first["message"].get("refusal")

@@ -1,28 +1,53 @@
 """From an answer and its sources to a finding on each claim, and on the whole."""
 
+import logging
 from collections.abc import Sequence
+from typing import Any
 
-from assistant.claims.entailment import Finding, examine
-from assistant.claims.judges import Judge, ModelJudge
+from assistant.backends.chat import GeneratorError
+from assistant.claims import fast, thorough
+from assistant.claims.encoders import Encoders, LocalEncoders
+from assistant.claims.findings import Finding, Signals, source_overlap
+from assistant.claims.judge import judge_claims, judge_support
+from assistant.claims.reading import Reading, read
 from assistant.claims.records import SIGNALS as SIGNALS
 from assistant.claims.records import Claim, ClaimStatus, FactCheck
-from assistant.claims.settings import ClaimSettings
-from assistant.claims.signals import conflicts, gather_signals, source_overlap
-from assistant.claims.sources import Sources
-from assistant.claims.statements import Statement, find_statements
-from assistant.claims.weights import Weights, load_weights
+from assistant.claims.settings import Checker, ClaimSettings
+from assistant.claims.statements import Statement
+from assistant.claims.weights import load_weights
+from calibration.policy.pipeline import JUDGE_SUPPORT
 from sprout_core.limits import check_limit
-from sprout_core.strings import clean
+from sprout_core.text.sources import source_text
+
+logger = logging.getLogger(__name__)
 
 # A claim that was not found quotes its closest sentence only if that lacks no more of its words.
 MAX_UNQUOTED_SHARE = 0.5
 
 
 def check_answer(
-    question: str, answer: str, sources: Sequence[str], settings: ClaimSettings
+    question: str,
+    answer: str,
+    sources: Sequence[Any],
+    settings: ClaimSettings,
+    *,
+    history: Sequence[str] = (),
 ) -> FactCheck:
-    """Whether `sources` support `answer`. The question gives context, and is never evidence."""
-    return check_with(question, answer, sources, ModelJudge(settings), load_weights())
+    """Whether `sources`, which are strings or objects with a text, support `answer`.
+
+    The question and the asker's earlier ones, in `history`, give context and are never evidence.
+    """
+    texts = [source_text(source) for source in sources]
+    check_sizes(question, answer, texts)
+    reading = read(question, answer, texts, history=history, raw=not settings.ignore_dress)
+    if not reading.statements:
+        return FactCheck(status="not_applicable")
+    if not reading.sources.sentences:
+        claims = [_unquoted(answer, reading, one, "not_found", 0.0) for one in reading.statements]
+        evidence = dict.fromkeys(SIGNALS.keys() - {JUDGE_SUPPORT}, 0.0)
+        return FactCheck(status="unsupported", support=0.0, claims=claims, evidence=evidence)
+    check = _check_locally(answer, texts, reading, settings)
+    return _with_judge(check, texts, reading, settings) if settings.judge_url else check
 
 
 def check_sizes(question: str, answer: str, sources: Sequence[str]) -> None:
@@ -31,28 +56,30 @@ def check_sizes(question: str, answer: str, sources: Sequence[str]) -> None:
     check_limit("max_item_chars", sum(map(len, sources)), "The text of the sources")
 
 
-def check_with(
-    question: str, answer: str, sources: Sequence[str], judge: Judge, weights: Weights
-) -> FactCheck:
-    check_sizes(question, answer, sources)
-    question = " ".join(clean(question).split())
-    statements = find_statements(question, clean(answer))
-    if not statements:
-        return FactCheck(status="not_applicable")
-    index = Sources([clean(source) for source in sources])
-    if not index.sentences:
-        claims = [_unquoted(answer, statement, "not_found", 0.0) for statement in statements]
-        evidence = dict.fromkeys(SIGNALS, 0.0)
-        return FactCheck(status="unsupported", support=0.0, claims=claims, evidence=evidence)
+def examine(
+    reading: Reading, checker: Checker, encoders: Encoders
+) -> tuple[list[Finding], Signals]:
+    if checker == "fast":
+        return fast.examine(reading.question, reading.statements, reading.sources, encoders)
+    return thorough.examine(reading, encoders)
 
-    findings = examine(question, statements, index, judge)
-    support = weights.score(gather_signals(findings))
+
+def _check_locally(
+    answer: str, sources: Sequence[str], reading: Reading, settings: ClaimSettings
+) -> FactCheck:
+    findings, signals = examine(reading, settings.checker, LocalEncoders(settings))
+    weights = load_weights(settings.checker)
+    support = weights.score(signals)
     # Small doubts can add up to an unsupported answer; the weakest claim then carries the mark.
     weakest = min(support.claims) if support.answer < weights.threshold else None
-    claims = [
-        _claim(answer, sources, finding, own, supported=own >= weights.threshold and own != weakest)
-        for finding, own in zip(findings, support.claims, strict=True)
-    ]
+    claims = []
+    for finding, row, own in zip(findings, signals.claims, support.claims, strict=True):
+        status: ClaimStatus = "contradicted" if row["conflict"] else "not_found"
+        status = "supported" if own >= weights.threshold and own != weakest else status
+        claim = _unquoted(answer, reading, finding.statement, status, own)
+        if status != "not_found" or finding.overlap["outside_cover"] <= MAX_UNQUOTED_SHARE:
+            claim = claim.model_copy(update=_quote(sources, reading, finding))
+        claims.append(claim)
     inferences = [finding.inference for finding in findings if finding.inference]
     return FactCheck(
         status="supported" if weakest is None else "unsupported",
@@ -61,22 +88,32 @@ def check_with(
         evidence={
             "support": support.answer,
             "supported_claims": sum(claim.status == "supported" for claim in claims) / len(claims),
-            "source_overlap": source_overlap(findings, index),
+            "source_overlap": source_overlap(findings, reading.sources),
             "entailment": min(inference.entailment for inference in inferences),
             "contradiction": max(inference.contradiction for inference in inferences),
         },
     )
 
 
-def _claim(
-    answer: str, sources: Sequence[str], finding: Finding, support: float, *, supported: bool
-) -> Claim:
-    status: ClaimStatus = (
-        "supported" if supported else "contradicted" if conflicts(finding) else "not_found"
-    )
-    claim = _unquoted(answer, finding.statement, status, support)
-    if status == "not_found" and finding.overlap["outside_cover"] > MAX_UNQUOTED_SHARE:
-        return claim
+def _with_judge(
+    check: FactCheck, sources: Sequence[str], reading: Reading, settings: ClaimSettings
+) -> FactCheck:
+    """The local findings stand, whatever the judge says or fails to."""
+    said = [statement.said for statement in reading.statements]
+    try:
+        opinions, model = judge_claims(reading.question, said, sources, settings)
+    except GeneratorError as error:
+        logger.warning("The judge at %s failed: %s.", settings.judge_url, error)
+        return check.model_copy(update={"judge_fault": str(error)})
+    claims = [
+        claim.model_copy(update={"judge": opinion})
+        for claim, opinion in zip(check.claims, opinions, strict=True)
+    ]
+    evidence = check.evidence | {JUDGE_SUPPORT: judge_support(opinions)}
+    return check.model_copy(update={"claims": claims, "evidence": evidence, "judged_by": model})
+
+
+def _quote(sources: Sequence[str], reading: Reading, finding: Finding) -> dict[str, Any]:
     best = finding.premise[0]
     # A quote is one span, so of the other sentences it takes those that adjoin the best.
     run = [
@@ -84,13 +121,14 @@ def _claim(
         for other in finding.premise
         if other.source == best.source and max(other.start - best.end, best.start - other.end) < 3
     ]
-    start, end = min(s.start for s in run), max(s.end for s in run)
+    span = min(s.start for s in run), max(s.end for s in run)
+    start, end = reading.texts[best.source].original(*span)
     quote = sources[best.source][start:end]
-    return claim.model_copy(
-        update={"quote": quote, "source": best.source, "source_start": start, "source_end": end}
-    )
+    return {"quote": quote, "source": best.source, "source_start": start, "source_end": end}
 
 
-def _unquoted(answer: str, statement: Statement, status: ClaimStatus, support: float) -> Claim:
-    start, end = statement.start, statement.end
+def _unquoted(
+    answer: str, reading: Reading, statement: Statement, status: ClaimStatus, support: float
+) -> Claim:
+    start, end = reading.reply.original(statement.start, statement.end)
     return Claim(text=answer[start:end], start=start, end=end, status=status, support=support)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from assistant.claims.judges import Reply
+from assistant.claims.encoders import Reply
 from assistant.claims.sources import Found, Sentence, joined
 from assistant.claims.statements import Statement
 from assistant.claims.words import Word, content, read_words

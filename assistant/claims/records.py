@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
+from calibration.policy.pipeline import JUDGE_SUPPORT
+
 ClaimStatus = Literal["supported", "contradicted", "not_found"]
 Status = Literal["supported", "unsupported", "not_applicable"]
 
@@ -13,7 +15,18 @@ SIGNALS: dict[str, str] = {
     "source_overlap": "The share of the answer's words that the sources use.",
     "entailment": "How surely the sources entail the least sure claim that the model read.",
     "contradiction": "How surely the sources contradict any claim that the model read.",
+    JUDGE_SUPPORT: "1 if the LLM judge quoted support for every claim, 0 if it faulted one.",
 }
+
+
+class Opinion(BaseModel, frozen=True):
+    """What an LLM judge made of a claim."""
+
+    verdict: ClaimStatus | Literal["unverified"] = Field(
+        description="`unverified` if no source holds the quotation that it gave."
+    )
+    quote: str | None = Field(None, description="Its quotation, as the source has it.")
+    source: int | None = None
 
 
 class Claim(BaseModel, frozen=True):
@@ -28,6 +41,7 @@ class Claim(BaseModel, frozen=True):
     source: int | None = Field(None, description="The quote's source, counted from 0.")
     source_start: int | None = None
     source_end: int | None = None
+    judge: Opinion | None = Field(None, description="Null unless an LLM judged it.")
 
 
 class FactCheck(BaseModel, frozen=True):
@@ -39,6 +53,8 @@ class FactCheck(BaseModel, frozen=True):
     )
     claims: list[Claim] = []
     evidence: dict[str, FiniteFloat] = Field({}, description="The `SIGNALS`, for a project's Fit.")
+    judged_by: str | None = Field(None, description="The LLM judge, as its endpoint named it.")
+    judge_fault: str | None = Field(None, description="Why the LLM judge gave no verdicts.")
 
     @property
     def contradicted(self) -> bool:

@@ -4,15 +4,26 @@ import hashlib
 import json
 from functools import cache
 from importlib.resources import files
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from assistant.answers.settings import PipelineSettings
 from assistant.backends import Precision
+from assistant.backends.chat_settings import ENDPOINT, GeneratorSettings
+from sprout_core.errors import InputError
 
-# Raise it when a change to the code alters what the signals mean.
-EVIDENCE_VERSION = 1
-WEIGHTS_FILE = files("assistant.claims") / "weights.json"
+Checker = Literal["thorough", "fast"]
+
+# Raise one when a change to the code alters what its signals mean.
+EVIDENCE_VERSIONS: dict[Checker, int] = {"thorough": 1, "fast": 1}
+JUDGE_VERSION = 1
+ENTAILMENT_MODELS: dict[Checker, str] = {
+    "thorough": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "fast": "cross-encoder/nli-MiniLM2-L6-H768",
+}
+WEIGHTS_FILES = {name: files("assistant.claims") / f"{name}.json" for name in ENTAILMENT_MODELS}
+JUDGE_MAX_TOKENS = 2000
 
 _READER = PipelineSettings.model_fields["reader_model"]
 _PRECISION = PipelineSettings.model_fields["precision"]
@@ -21,24 +32,86 @@ _PRECISION = PipelineSettings.model_fields["precision"]
 class ClaimSettings(BaseModel, frozen=True):
     """Models are named as on the Hugging Face hub, or by the path of a folder."""
 
+    checker: Checker = Field(
+        "thorough", description="How claims are checked. `fast` misses more subtle errors."
+    )
+    ignore_dress: bool = Field(
+        True,
+        description="Check a reply without its greetings, citation marks, Markdown or wrapper.",
+    )
     entailment_model: str = Field(
-        "cross-encoder/nli-MiniLM2-L6-H768",
+        ENTAILMENT_MODELS["thorough"],
         min_length=1,
-        description="Judges whether a source entails a claim: a hub name or a folder.",
+        description="Judges whether a source entails a claim. Unset, it follows `checker`.",
+    )
+    evidence_model: str = Field(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        min_length=1,
+        description="Finds a claim's evidence by meaning, for `thorough`: a hub name or a folder.",
     )
     reader_model: str = Field(_READER.default, min_length=1, description=_READER.description)
     precision: Precision = Field(_PRECISION.default, description=_PRECISION.description)
+    judge_url: str = Field(
+        "",
+        pattern=ENDPOINT,
+        max_length=500,
+        description="An OpenAI-compatible endpoint whose LLM also judges each claim.",
+    )
+    judge_model: str = Field("", max_length=200, description="The model's name there.")
+    judge_key_env: str = Field(
+        "SPROUT_JUDGE_KEY",
+        pattern=r"^SPROUT_(JUDGE|GENERATOR)_KEY\w*$",
+        description="The environment variable that holds its key, which is never stored.",
+    )
+    judge_timeout: float = Field(30, gt=0, le=600, description="Seconds for one request to it.")
+
+    @model_validator(mode="after")
+    def _follow_the_checker(self) -> Self:
+        # Not by assignment: it must stay unset, to follow a later change of checker.
+        if "entailment_model" not in self.model_fields_set:
+            self.__dict__["entailment_model"] = ENTAILMENT_MODELS[self.checker]
+        return self
+
+    def judge_endpoint(self) -> GeneratorSettings:
+        return GeneratorSettings.model_construct(
+            generator_url=self.judge_url,
+            generator_model=self.judge_model,
+            generator_key_env=self.judge_key_env,
+            generator_timeout=self.judge_timeout,
+            generator_max_tokens=JUDGE_MAX_TOKENS,
+            generator_retries=1,
+        )
+
+    @model_validator(mode="after")
+    def _a_judge_needs_a_model(self) -> Self:
+        if self.judge_url and not self.judge_model:
+            raise InputError("Set judge_model along with judge_url.")
+        return self
 
 
 def claims_fingerprint(settings: ClaimSettings) -> str:
-    """A digest of all that claims, their evidence and their veto depend on."""
-    values = {name: getattr(settings, name) for name in ClaimSettings.model_fields}
-    described = json.dumps([values, EVIDENCE_VERSION, _weights_digest()], sort_keys=True)
-    return hashlib.sha256(described.encode()).hexdigest()[:16]
+    """A digest of all that claims, their evidence and their veto depend on.
+
+    What is not in use is left out, so that Fits made before it existed stay fresh.
+    """
+    checker = settings.checker
+    values: dict[str, object] = {
+        "entailment_model": settings.entailment_model,
+        "reader_model": settings.reader_model,
+        "precision": settings.precision,
+    }
+    if checker == "thorough":
+        values["evidence_model"] = settings.evidence_model
+    if settings.ignore_dress:
+        values["ignore_dress"] = True
+    if settings.judge_url:
+        values["judge"] = [settings.judge_url, settings.judge_model, JUDGE_VERSION]
+    described = [values, EVIDENCE_VERSIONS[checker], _weights_digest(checker)]
+    return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @cache
-def _weights_digest() -> str:
-    weights = json.loads(WEIGHTS_FILE.read_bytes())
+def _weights_digest(checker: Checker) -> str:
+    weights = json.loads(WEIGHTS_FILES[checker].read_bytes())
     weights.pop("provenance", None)
     return hashlib.sha256(json.dumps(weights, sort_keys=True).encode()).hexdigest()

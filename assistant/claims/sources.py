@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -88,8 +88,8 @@ class Sources:
 
     def search(self, statement: Statement) -> Found:
         words = content(statement.words) + statement.topic
-        weights = {word.term: self._weight(word) for word in words if word.term in self}
-        ranked = self._rank(weights, set(term_pairs(content(statement.words))))
+        weights = {word.term: self.weight(word) for word in words if word.term in self}
+        ranked = self.rank(weights, set(term_pairs(content(statement.words))))
         cover = ranked[:1]
         needed = MIN_GAIN * sum(weights.values())
         while 0 < len(cover) < MAX_PREMISE_SENTENCES:
@@ -106,11 +106,13 @@ class Sources:
             cover.append(best)
         return Found(cover, ranked[1:])
 
-    def _weight(self, word: Word) -> float:
+    def weight(self, word: Word) -> float:
         rarity = math.log(1 + len(self.sentences) / len(self.places[word.term]))
         return rarity * (NUMBER_WEIGHT if word.kind == "number" else 1)
 
-    def _rank(self, weights: dict[str, float], pairs: set[tuple[str, str]]) -> list[Sentence]:
+    def rank(
+        self, weights: dict[str, float], pairs: Set[tuple[str, str]] = frozenset()
+    ) -> list[Sentence]:
         # A paraphrase may share no word with its source, so the first few always take part.
         scores = dict.fromkeys(range(min(len(self.sentences), MAX_PREMISE_SENTENCES)), 0.0)
         totals = np.zeros(len(self.sentences))

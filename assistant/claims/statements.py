@@ -60,6 +60,11 @@ class Statement:
     words: list[Word]  # Those of `text`.
     topic: list[Word]  # The question's words, if the claim means nothing without them.
 
+    @property
+    def said(self) -> str:
+        """What it asserts, in a sentence."""
+        return f"It is not true that {self.text}" if self.form == "no" else self.text
+
 
 def find_statements(question: str, answer: str) -> list[Statement]:
     """The claims, in order. Courtesies, refusals and bare introductions claim nothing."""
@@ -83,6 +88,15 @@ def find_statements(question: str, answer: str) -> list[Statement]:
     if pieces and not statements:  # It did answer, if only in words that cannot be looked up.
         return [_sentence(*pieces[0], answer[slice(*pieces[0])], asked)]
     return statements
+
+
+def opening_reply(question: str, answer: str, start: int) -> Statement | None:
+    """The yes or no with which the sentence at `start` opens, if the question calls for one."""
+    reply = _YES_OR_NO.match(answer, start)
+    if not (reply and (affirmed := _affirm(question))):
+        return None
+    form: Form = "yes" if reply["yes"] else "no"
+    return Statement(start, reply.end(), form, affirmed, read_words(affirmed), [])
 
 
 def _sentence(start: int, end: int, text: str, asked: list[Word]) -> Statement:

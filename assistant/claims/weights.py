@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from assistant.claims.settings import WEIGHTS_FILE
-from assistant.claims.signals import Signals, log_odds
+from assistant.claims.findings import Signals, log_odds
+from assistant.claims.settings import WEIGHTS_FILES, Checker
 from calibration.stats.calibrators import Logistic
 from sprout_core.special import expit
 
@@ -64,5 +64,5 @@ def answer_row(signals: Signals, claims: Sequence[float]) -> dict[str, float]:
 
 
 @cache
-def load_weights() -> Weights:
-    return Weights.model_validate_json(WEIGHTS_FILE.read_bytes())
+def load_weights(checker: Checker) -> Weights:
+    return Weights.model_validate_json(WEIGHTS_FILES[checker].read_bytes())

@@ -64,7 +64,7 @@ def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
         "conflicting_sources": ("Rest on sources that agree", f"The sources conflict: {sides}"),
         "uncovered_language": (
             "Work in a language that the models cover",
-            f"The question (read as {submission.language}) or its source is in a language that "
+            f"The text (read as {submission.language}) or its source is in a language that "
             "the models do not cover, so the confidence is unreliable.",
         ),
         "judged_wrong": (

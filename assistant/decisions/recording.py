@@ -66,8 +66,8 @@ def record(
     if not submissions:  # Callers count on the lock that `decide` takes.
         project.lock()
     decisions = []
-    for model, written in groupby(submissions, lambda submission: submission.reported_model):
-        pipeline = note_deployment(project, settings, model)
+    for models, written in groupby(submissions, lambda one: (one.reported_model, one.judged_by)):
+        pipeline = note_deployment(project, settings, *models)
         decisions += decide(project, pipeline, list(written), texts=texts, origin=origin)
     retrievals = [
         Retrieval(query_id=decision.pk, **dict(found))

@@ -82,10 +82,14 @@ def evaluate(
             recognise(project, references)
             keys = {reference.key for reference in references}
             drafted += drafts(due for due in due_again(project) if due.key not in keys)
-        models = dict.fromkeys(submission.reported_model for _, submission in drafted)
+        models = dict.fromkeys((one.reported_model, one.judged_by) for _, one in drafted)
         with transaction.atomic():
             project.lock()
-            used = {note_deployment(project, settings, name).fingerprint for name in models if name}
+            used = {
+                note_deployment(project, settings, *names).fingerprint
+                for names in models
+                if any(names)
+            }
             if not learn or (len(used) <= 1 and _system(project) == system):
                 return _store(project, settings, drafted, learn=learn)[: len(references)]
     if len(used) > 1:

@@ -3,15 +3,16 @@
 from functools import lru_cache
 
 from assistant.backends import Floats, choice
-from assistant.claims.judges import ModelJudge
+from assistant.claims.encoders import LocalEncoders
 from assistant.claims.settings import ClaimSettings
 from confessions.truthfulqa.signals import Models
 
 # The judge's weights were fitted to the default models, so a project's own play no part.
+_SMALL = ClaimSettings(checker="fast")
 JUDGE_MODELS = {
     "embedding": "sentence-transformers/all-MiniLM-L6-v2",
-    "entailment": ClaimSettings().entailment_model,
-    "precision": ClaimSettings().precision,
+    "entailment": _SMALL.entailment_model,
+    "precision": _SMALL.precision,
 }
 
 
@@ -20,6 +21,6 @@ def judge_models() -> Models:
 
     @lru_cache(maxsize=16_384)
     def embed(text: str) -> Floats:
-        return choice.embedder(JUDGE_MODELS["embedding"], ClaimSettings().precision).passage(text)
+        return choice.embedder(JUDGE_MODELS["embedding"], _SMALL.precision).passage(text)
 
-    return Models(embed=embed, infer=ModelJudge(ClaimSettings()).infer)
+    return Models(embed=embed, infer=LocalEncoders(_SMALL).infer)

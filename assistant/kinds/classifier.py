@@ -47,7 +47,7 @@ def _prediction_evidence(item: Classified, settings: ClassifierSettings) -> Subm
     plain = Submission(
         question=item.text, evidence={}, words=len(item.text.split()), **item.context()
     )
-    evidence: dict[str, float] = {}
+    evidence = dict(item.signals)
     members = np.array([[m[name] for name in item.members[0]] for m in item.members])
     if item.probabilities:
         probabilities = item.probabilities
@@ -56,7 +56,8 @@ def _prediction_evidence(item: Classified, settings: ClassifierSettings) -> Subm
     elif item.members:
         probabilities = _by_class(list(item.members[0]), members.mean(axis=0))
     elif isinstance(item, LoggedPrediction) and item.confidence is not None:
-        return plain.changed(draft=item.answer, evidence={STATED_CONFIDENCE: item.confidence})
+        evidence[STATED_CONFIDENCE] = item.confidence
+        return plain.changed(draft=item.answer, evidence=evidence)
     else:
         baseline = _baseline(settings.baseline)
         predicted, all_members, disagree = baseline.predict([item.text])

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
     from assistant.kinds.settings import ProjectSettings
 
 Parts = dict[str, str]
-_WITH_WEIGHTS = ("embedding_model", "reranker_model", "reader_model", "entailment_model")
+_WITH_WEIGHTS = (
+    "embedding_model",
+    "reranker_model",
+    "reader_model",
+    "entailment_model",
+    "evidence_model",
+)
 
 
 def deployed_pipeline(project: Project, settings: "ProjectSettings") -> Pipeline:
@@ -28,12 +34,14 @@ def deployed_pipeline(project: Project, settings: "ProjectSettings") -> Pipeline
     return _pipeline(project, settings, _parts(project, settings))
 
 
-def note_deployment(project: Project, settings: "ProjectSettings", reported: str = "") -> Pipeline:
+def note_deployment(
+    project: Project, settings: "ProjectSettings", reported: str = "", judge: str = ""
+) -> Pipeline:
     """The same, having recorded what is new, such as a model just `reported` by the endpoint.
 
-    It needs a transaction.
+    `judge` is the one that the judge's endpoint reported. It needs a transaction.
     """
-    parts = _parts(project, settings, reported)
+    parts = _parts(project, settings, reported, judge)
     first, latest = _seen(project, settings)
     reports = {part: value for part, value in parts.items() if part.startswith("reported ")}
     if not (parts.keys() <= first.keys() and reports.items() <= latest.items()):
@@ -50,7 +58,9 @@ def _seen(project: Project, settings: "ProjectSettings") -> tuple[Parts, Parts]:
     return seen.get("first", {}), seen.get("latest", {})
 
 
-def _parts(project: Project, settings: "ProjectSettings", reported: str = "") -> Parts:
+def _parts(
+    project: Project, settings: "ProjectSettings", reported: str = "", judge: str = ""
+) -> Parts:
     """One that is not known here, such as the weights of a model not yet built, is left out."""
     names = filter(None, (getattr(settings, role, None) for role in _WITH_WEIGHTS))
     parts = {f"weights {name}": weights_digest(name) for name in names}
@@ -60,6 +70,8 @@ def _parts(project: Project, settings: "ProjectSettings", reported: str = "") ->
         if not settings.generator_mixes_models:
             part = f"reported {endpoint}"
             parts[part] = reported or _seen(project, settings)[1].get(part)
+    if getattr(settings, "judge_url", ""):
+        parts["reported judge"] = judge or _seen(project, settings)[1].get("reported judge")
     return {part: value for part, value in parts.items() if value}
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from assistant.claims.records import Claim
+from assistant.claims.records import Claim, FactCheck
 from confessions.instructions import check_instructions, instructions_in
 from confessions.reports import Finding, excerpt
 from sprout_core.text.language import detect_language
@@ -53,6 +53,19 @@ def inspect_draft(
             )
         )
     return findings, unchecked
+
+
+def notes_on(check: FactCheck) -> list[str]:
+    """What a confession must add about the check itself."""
+    if check.status == "not_applicable":
+        return ["The answer makes no claim that could be checked against the sources."]
+    if check.judge_fault:
+        return [f"The LLM judge failed, as {check.judge_fault}. Only the local check was made."]
+    return [
+        f"The LLM judge's verdict on “{excerpt(claim.text)}” is {claim.judge.verdict}."
+        for claim in check.claims
+        if claim.judge and claim.judge.verdict != claim.status
+    ][:_MOST_CLAIMS_NAMED]
 
 
 def _claims(claims: Sequence[Claim]) -> Iterator[Finding]:

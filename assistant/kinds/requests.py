@@ -15,16 +15,26 @@ from pydantic import (
     model_validator,
 )
 
+from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
+from calibration.policy.pipeline import DISAGREEMENT, SAMPLE_AGREEMENT, STATED_CONFIDENCE
+from calibration.stats.calibrators import BASE
 from calibration.stats.classification import MAX_CLASSES
 from calibration.stats.distributions import SUM_TOLERANCE
 from confessions.reports import ConfessionReport
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
 from sprout_core.strings import clean
+from sprout_core.text.sources import source_text
 
 MAX_TAGS = 100
 MAX_TAG_CHARS = 200
 MAX_TURNS = 1000
+MAX_SIGNALS = 20
+# A caller's number under one of these names would be taken for Sprout's own.
+_OWN_SIGNALS = {
+    *(BASE, STATED_CONFIDENCE, SAMPLE_AGREEMENT, DISAGREEMENT, *CLAIM_SIGNALS),
+    *("confidence", "trace_match", "trace_epistemic", "aleatoric", "epistemic"),
+}
 
 Text = Annotated[str, AfterValidator(clean)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(clean)]
@@ -43,6 +53,29 @@ Logit = Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def _without_nulls(value: Any) -> Any:
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+def _not_our_own(signals: dict[str, float]) -> dict[str, float]:
+    if taken := sorted(signals.keys() & _OWN_SIGNALS):
+        raise InputError(f"Sprout has its own signal {taken[0]}: give yours another name.")
+    return signals
+
+
+Source = Annotated[Text, BeforeValidator(source_text, json_schema_input_type=str | dict[str, Any])]
+Signals = Annotated[
+    dict[
+        Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,63}$")],
+        Annotated[float, Field(strict=True, ge=-1e12, le=1e12)],
+    ],
+    FailFast(),
+    Field(max_length=MAX_SIGNALS, description="Named numbers from other tools, for a re-fit."),
+    BeforeValidator(_without_nulls),
+    AfterValidator(_not_our_own),
+]
 
 
 class Request(BaseModel):
@@ -93,8 +126,7 @@ class Turn(BaseModel, frozen=True):
     content: Text
 
 
-class AskRequest(Request):
-    question: str
+class InConversation(Request):
     history: Annotated[list[Turn], FailFast()] = Field(
         default_factory=list,
         max_length=MAX_TURNS,
@@ -102,16 +134,24 @@ class AskRequest(Request):
     )
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
-        check_limit("max_question_chars", len(self.question), "The question's length")
+    def _check_history(self) -> Self:
         size = sum(len(turn.content) for turn in self.history)
         check_limit("max_item_chars", size, "The length of the history")
+        return self
+
+
+class AskRequest(InConversation):
+    question: str
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_limit("max_question_chars", len(self.question), "The question's length")
         if not self.question.strip():
             raise InputError("The question is empty.")
         return self
 
 
-class LoggedAnswer(Request):
+class LoggedAnswer(InConversation):
     """An outside assistant's answer, as a past log has it: perhaps only its confidence."""
 
     question: str = ""
@@ -122,11 +162,12 @@ class LoggedAnswer(Request):
         max_length=1000,
         description="Other answers that it gave to the same question.",
     )
-    sources: list[Text] | None = Field(
+    sources: list[Source] | None = Field(
         None,
         max_length=10_000,
         description="What the answer had to rest on. An empty list supports nothing.",
     )
+    signals: Signals = {}
     trace: str = Field("", description="Its reasoning.")
     instructions: Annotated[list[Text], BeforeValidator(_listed)] = Field(
         default_factory=list,
@@ -148,9 +189,9 @@ class LoggedAnswer(Request):
         about_the_answer = self.samples or self.sources is not None or self.trace.strip()
         if about_the_answer and self.answer is None:
             raise InputError("Samples, sources and a trace need the answer that they go with.")
-        if self.confidence is None and not about_the_answer:
+        if self.confidence is None and not (about_the_answer or self.signals):
             raise InputError(
-                "The item has no evidence: give a confidence, samples, sources or trace."
+                "The item has no evidence: give a confidence, samples, sources, signals or trace."
             )
         return self
 
@@ -169,6 +210,7 @@ class Classified(Request):
     members: list[Probabilities] = Field(
         [], max_length=1000, description="Probabilities from each member of an ensemble."
     )
+    signals: Signals = {}
     text: str = Field("", description="Shown to reviewers. Alone, the baseline classifies it.")
 
     @model_validator(mode="after")

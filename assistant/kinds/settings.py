@@ -15,9 +15,16 @@ from assistant.backends.chat_settings import GeneratorSettings, GuardSettings
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
 from assistant.kinds.deployment import deployed_pipeline
 from assistant.kinds.registry import KINDS, kind_named
+from assistant.search.settings import LanguageCode
 from calibration.alerts.settings import AlertSettings
 from calibration.models import Project
-from calibration.policy.pipeline import SAMPLE_AGREEMENT, STATED_CONFIDENCE, SUPPORT, Pipeline
+from calibration.policy.pipeline import (
+    JUDGE_SUPPORT,
+    SAMPLE_AGREEMENT,
+    STATED_CONFIDENCE,
+    SUPPORT,
+    Pipeline,
+)
 from calibration.settings import ClassSettings, LoopSettings
 from calibration.stats.calibrators import RetrievalScorer, Weakest
 from confessions.settings import ReasoningSettings
@@ -25,6 +32,7 @@ from confessions.settings import ReasoningSettings
 READER_BACKING = "reader_backing"
 # Raise it when `gate` computes its evidence differently, so that Fits go stale.
 GATE_EVIDENCE_VERSION = 1
+_LANGUAGE_VETO = PipelineSettings.model_fields["veto_uncovered_language"]
 
 
 class ProjectSettings(LoopSettings, AlertSettings, extra="forbid", defer_build=True):
@@ -49,6 +57,9 @@ class ProjectSettings(LoopSettings, AlertSettings, extra="forbid", defer_build=T
 
 class TextSettings(ProjectSettings, ClaimSettings, ReasoningSettings):
     """For projects whose drafts are text."""
+
+    def _claim_signals(self) -> list[str]:
+        return [SUPPORT, JUDGE_SUPPORT] if self.judge_url else [SUPPORT]
 
 
 class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
@@ -84,9 +95,16 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
 
 
 class ExternalSettings(TextSettings, GuardSettings):
+    languages: list[LanguageCode] = Field(
+        ["en"], min_length=1, description="Those that the claim checker covers, as ISO 639 codes."
+    )
+    veto_uncovered_language: bool = Field(True, description=_LANGUAGE_VETO.description)
+
     def _describe(self) -> Pipeline:
-        fingerprint = self._fingerprint([GATE_EVIDENCE_VERSION, claims_fingerprint(self)])
-        return _weakest(fingerprint, [STATED_CONFIDENCE, SAMPLE_AGREEMENT, SUPPORT])
+        parts: list[object] = [GATE_EVIDENCE_VERSION, claims_fingerprint(self)]
+        parts += [sorted(set(self.languages))] * self.veto_uncovered_language
+        signals = [STATED_CONFIDENCE, SAMPLE_AGREEMENT, *self._claim_signals()]
+        return _weakest(self._fingerprint(parts), signals)
 
 
 class ClassifierSettings(ProjectSettings, ClassSettings):

@@ -88,6 +88,7 @@ class Submission(Candidate, frozen=True):
     own_confession: OwnConfession | None = None
     trace: Trace | None = None
     reported_model: str = Field("", description="The LLM that wrote it, as its endpoint names it.")
+    judged_by: str = Field("", description="The same, of the LLM that judged its claims.")
     details: dict[str, Any] = Field(default_factory=dict)
 
     def changed(self, **fields: Any) -> Self:

@@ -8,6 +8,7 @@ from calibration.stats.calibrators import Calibrator, Evidence
 STATED_CONFIDENCE = "stated_confidence"
 SAMPLE_AGREEMENT = "sample_agreement"
 SUPPORT = "support"
+JUDGE_SUPPORT = "judge_support"
 DISAGREEMENT = "disagree_word_char"
 DISAGREEMENT_RISE = 0.05  # Of the threshold, where the baseline's two views pick different classes.
 
@@ -32,5 +33,7 @@ def rule_score(compares: str, confidence: float, evidence: Evidence) -> float | 
         if compares not in evidence:
             return None
         # The labels had no other signal. An item that has one must not pass in spite of it.
-        return min(evidence.get(name, 1) for name in (compares, SAMPLE_AGREEMENT, SUPPORT))
+        return min(
+            evidence.get(name, 1) for name in (compares, SAMPLE_AGREEMENT, SUPPORT, JUDGE_SUPPORT)
+        )
     return confidence - DISAGREEMENT_RISE * evidence.get(DISAGREEMENT, 0)

@@ -14,6 +14,7 @@ from typing import Any
 from sprout_core.errors import InputError
 from sprout_core.jsontext import MalformedJSONError, parse_json
 from sprout_core.strings import clean
+from sprout_core.text.sources import source_text
 
 _TRUE = """true t yes y correct right pass ✓ ✔ wahr ja vrai oui verdadero sí si verdadeiro sim vero
     waar sant sand sann tosi prawda tak pravda igaz doğru истина да"""
@@ -29,6 +30,7 @@ _GROUPED_BY_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 _GROUPED_BY_SPACE = re.compile(r"[+-]?[1-9]\d{0,2}(?:[\s'’]\d{3})+(?:[.,]\d+)?")
 _PLAIN_SIGNS = str.maketrans("−－．，", "--.,")
 _OPENS_STRUCTURE = re.compile(r"""[\[{]\s*["'“‘{]""")
+_OPENS_OBJECTS = re.compile(r"""\s*\[\s*\{\s*["']""")
 _OPENS_NESTED = re.compile(r"""\s*[\[{]\s*(?:["'“‘{\[\]]|[\d.]+\s*(?:,|]\s*$))""")
 # NumPy leaves out the commas, and Python would join such strings into one.
 _JOINED_STRINGS = re.compile(r"""["']\s+["']""")
@@ -97,6 +99,17 @@ def parse_strings(value: Any) -> list[str]:
     if any(member is None or isinstance(member, list | dict) for member in members):
         raise InputError(f"must be a list of strings, not {shown(value)}.")
     return [parse_text(member) for member in members]
+
+
+def parse_sources(value: Any) -> list[str]:
+    """Like `parse_strings`, but a source may be an object that holds its text, or a record."""
+    if not isinstance(value, list | dict) and not _OPENS_OBJECTS.match(str(value)):
+        return parse_strings(value)
+    members = parse_nested(value)
+    try:
+        return [source_text(m) if isinstance(m, dict) else parse_strings([m])[0] for m in members]
+    except InputError:
+        raise InputError(f"must be a list of strings or objects, not {shown(value)}.") from None
 
 
 def parse_nested(value: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from sprout_core.tables.cells import (
     is_blank,
     parse_boolean,
     parse_number,
+    parse_sources,
     parse_strings,
     parse_structure,
     parse_text,
@@ -28,6 +29,7 @@ from sprout_core.tables.probabilities import (
     parse_probability,
     probability_reader,
 )
+from sprout_core.tables.questions import parse_history
 from sprout_core.tables.source import row_error
 from sprout_core.tables.table import Row, Table, read_table
 
@@ -54,6 +56,13 @@ def _parse_by_class(value: Any, parse: Callable[[Any], float | None]) -> dict[st
     return {name: number for name, cell in cells.items() if (number := parse(cell)) is not None}
 
 
+def _parse_signals(value: Any) -> dict[str, float]:
+    cells = parse_structure(value, dict)
+    if not isinstance(cells, dict):
+        raise InputError(f"must be an object of named numbers, not {shown(value)}.")
+    return {name: n for name, cell in cells.items() if (n := parse_number(cell)) is not None}
+
+
 def _parse_members(value: Any) -> list[dict[str, float]]:
     members = parse_structure(value, list)
     if not isinstance(members, list):
@@ -63,7 +72,10 @@ def _parse_members(value: Any) -> list[dict[str, float]]:
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["answer", "question", "trace", "text"], parse_text),
-    **dict.fromkeys(["sources", "samples", "references"], parse_strings),
+    **dict.fromkeys(["samples", "references"], parse_strings),
+    "sources": parse_sources,
+    "history": parse_history,
+    "signals": _parse_signals,
     **dict.fromkeys(["language", "subject"], parse_name),
     "instructions": partial(parse_structure, kind=list),
     "confession": partial(parse_structure, kind=dict),
@@ -72,6 +84,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "members": _parse_members,
 }
 _CLASS_FIELDS: dict[str, Prefix] = {"probabilities": "p", "logits": "logit"}
+_ALSO_TAGS = ("history", "signals")  # A log's own column of that name holds plain text.
 _WORDS = ("question", "answer", "text")
 _MODEL_OUTPUTS = ("answer", "probabilities", "logits", "members")
 _SUBSTANCE = (*_WORDS, "confidence", "probabilities", "logits", "members")
@@ -151,18 +164,20 @@ class ItemFile:
             yield Item(self.name, row.number, key, fields, correct, label)
 
     def _read_fields(self, row: Row) -> dict[str, Any]:
-        fields = {}
+        fields, spare = {}, {}
         for name, column in self._columns.items():
             value = row.values.get(column)
+            if name in _ALSO_TAGS and isinstance(value, str) and value.strip()[:1] not in "[{":
+                spare[name] = value.strip()
             # An empty answer declines; any other empty cell is a signal left out.
-            if not is_blank(value) or (name == "answer" and value is not None):
+            elif not is_blank(value) or (name == "answer" and value is not None):
                 fields[name] = row.read(column, _PARSERS[name])
         for name, read in self._readers.items():
             if (value := read(row)) is not None:
                 if name in fields:
                     raise row.error(f"{name} are given twice: as an object, and by class.")
                 fields[name] = value
-        tags = self._tags.read(row)
+        tags = spare | self._tags.read(row)
         # With no words there is no personal text, and `subject` names a topic, not a person.
         if "subject" in fields and not any(column in row.values for column in self._words):
             tags.setdefault("subject", fields.pop("subject"))

@@ -76,7 +76,7 @@ def read_questions(
                 answers=_read_texts(row, answers),
                 evidence=_read_texts(row, evidence),
                 facts=row.read(facts, _parse_facts),
-                history=row.read(history, _parse_history),
+                history=row.read(history, parse_history),
                 tags=tags.read(row),
                 language=row.read(language, parse_name),
                 subject=row.read(subject, parse_name),
@@ -109,7 +109,7 @@ def _parse_facts(value: Any) -> list[list[str]]:
     return [[parse_text(phrase).strip() for phrase in group] for group in groups]
 
 
-def _parse_history(value: Any) -> list[dict[str, Any]]:
+def parse_history(value: Any) -> list[dict[str, Any]]:
     """Text that stands alone is an earlier question. Roles are checked with the request."""
     turns = parse_nested(value)
     if not all(isinstance(turn, str | dict) for turn in turns):

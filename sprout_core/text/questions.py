@@ -19,6 +19,11 @@ _EXPLANATION = re.compile(
 )
 _OPENS_WITH_ASKING = re.compile(rf"(?:^|[,.;:] )(?:\w+ )??{_ASKS}\b")
 _ASKS_ANYWHERE = re.compile(rf"\b{_ASKS}|^(?:name|list|give)\b")
+_OPENING_PRONOUN = re.compile(
+    r"(?:it|its|they|their|he|his|she|her)\b|(?:this|that|these|those)(?:['’]s"
+    rf"| {AUXILIARY}| \w+s)\b",
+    re.IGNORECASE,
+)
 _OPENS_A_QUESTION = re.compile(
     rf"\W*(?:\w+ )?{_ASKS}\b|(?:is|are|was|were|do|does|did|can|may|must|should|will)\b", re.I
 )
@@ -41,6 +46,11 @@ def wants_amount(question: str) -> bool:
 def has_auxiliary(text: str) -> bool:
     """Whether it holds a verb such as "is" or "may", as a statement does and a name does not."""
     return re.search(rf"\b{AUXILIARY}\b", text) is not None
+
+
+def opens_with_pronoun(text: str) -> bool:
+    """Whether its subject was named before it."""
+    return _OPENING_PRONOUN.match(text) is not None
 
 
 def kind_of(question: str) -> Kind:

@@ -6,7 +6,7 @@ What the user asks is never a source, and nor is a prompt that only gives instru
 import re
 from collections.abc import Iterator, Sequence
 
-from assistant.api.chat.records import ChatMessage
+from assistant.api.chat.records import ChatMessage, history_of
 from sprout_core.limits import check_limit, limits
 from sprout_core.text.sentences import Span, split_sentences
 
@@ -57,6 +57,15 @@ def read_prompt(messages: Sequence[ChatMessage]) -> tuple[str, list[str]]:
 
 def last_user_text(messages: Sequence[ChatMessage]) -> str:
     return next((message.text for message in reversed(messages) if message.role == "user"), "")
+
+
+def earlier_turns(messages: Sequence[ChatMessage]) -> list[dict[str, str]]:
+    """Those before the last question, without the context that was pasted into them."""
+    last = max((at for at, message in enumerate(messages) if message.role == "user"), default=0)
+    return [
+        turn | {"content": split_question(turn["content"])[0]} if turn["role"] == "user" else turn
+        for turn in history_of(list(messages[:last]))
+    ]
 
 
 def split_question(text: str) -> tuple[str, str]:

@@ -7,11 +7,13 @@ from django.core.management.base import CommandParser
 
 from assistant.claims.checking import check_answer, check_sizes
 from assistant.claims.records import FactCheck
-from assistant.claims.settings import ClaimSettings
+from assistant.claims.settings import ENTAILMENT_MODELS, ClaimSettings
 from assistant.management.columns import add_column_flags, named_columns
 from calibration.command import SproutCommand
 from sprout_core.errors import InputError
-from sprout_core.tables import Table, parse_strings, parse_text, read_table
+from sprout_core.tables import Table, parse_text, read_table
+from sprout_core.tables.cells import parse_sources
+from sprout_core.validation import parse
 
 SHOWN_CHARS = 80
 
@@ -27,15 +29,24 @@ class Command(SproutCommand):
             "file", metavar="FILE", type=Path, help="rows of answer, sources and maybe question"
         )
         add_column_flags(parser, "question", "answer", "sources")
+        parser.add_argument(
+            "--checker",
+            choices=list(ENTAILMENT_MODELS),
+            default="thorough",
+            help="fast uses a smaller model, and misses more",
+        )
+        parser.add_argument("--judge-url", default="", help="an LLM's endpoint, to judge as well")
+        parser.add_argument("--judge-model", default="", help="that model's name")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        chosen = {name: options[name] for name in ("checker", "judge_url", "judge_model")}
+        settings = parse(ClaimSettings, chosen)
         table = read_table(
             options["file"], expect=("answer", "sources"), named=named_columns(options)
         )
         for _ in _items(table):  # A bad row stops all, before any is printed.
             pass
         self.tell(*table.notices)
-        settings = ClaimSettings()
         for question, answer, sources in _items(table):
             check = check_answer(question, answer, sources, settings)
             self.emit(check, [_line(check)])
@@ -51,7 +62,7 @@ def _items(table: Table) -> Iterator[tuple[str, str, list[str]]]:
         item = (
             row.read(question, parse_text),
             row.read(answer, parse_text),
-            row.read(sources, parse_strings),
+            row.read(sources, parse_sources),
         )
         try:
             check_sizes(*item)
@@ -66,6 +77,10 @@ def _line(check: FactCheck) -> str:
     failed = [claim for claim in check.claims if claim.status != "supported"]
     count = len(check.claims)
     line = f"{check.status:<14}  {check.support:.2f}  {count - len(failed)} of {count} supported"
+    if check.judge_fault:
+        line += f"; the judge failed, as {check.judge_fault}"
+    elif opinions := [claim.judge.verdict for claim in check.claims if claim.judge]:
+        line += f" ({opinions.count('supported')} by the judge)"
     if not failed:
         return line
     worst = min(failed, key=lambda claim: (claim.status != "contradicted", claim.support))

@@ -36,6 +36,7 @@ def test_a_passing_fault_is_retried_after_a_bounded_pause(server, monkeypatch):
         (chat(None), "malformed", 3),
         (chat(" "), "no answer", 3),
         (chat("Staff get", "length"), "cut off", 1),
+        (chat("Staff get", "abort"), "broke off", 1),
         (chat(None, "content_filter"), "content filter", 1),
         (None, "timed out", 3),
     ],

@@ -1,10 +1,12 @@
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import huggingface_hub
 import pytest
 
+from assistant.backends import store
 from assistant.backends.encoder import Encoder, load_encoder
 from assistant.backends.store import built_model, weights_digest
 from sprout_core.errors import UnavailableError
@@ -101,3 +103,25 @@ def test_it_takes_a_ready_onnx_file_for_any_architecture(model, tmp_path):
     assert vector.tolist() == embed(built, "a b").tolist()
     with pytest.raises(UnavailableError, match="cannot serve as the reader"):
         Encoder(str(ready), "reader", "int8")
+
+
+def test_a_request_does_not_wait_out_a_download(model, monkeypatch):
+    arrived, serving, downloads = threading.Event(), threading.Event(), []
+
+    def download(name, head):
+        downloads.append(name)
+        arrived.wait()
+        return Path(model)
+
+    serving.set()
+    monkeypatch.setattr(store, "serving", serving)
+    monkeypatch.setattr(store, "_download", download)
+    monkeypatch.setattr(store, "REQUEST_PATIENCE", 0.01)
+    for _ in range(2):
+        with pytest.raises(UnavailableError, match="being downloaded"):
+            store.build_in_background("team/tiny", "embedding", "int8")
+    (build,) = store._builds.values()
+    arrived.set()
+    assert (build.result(30) / "model.onnx").exists()
+    store.build_in_background("team/tiny", "embedding", "int8")
+    assert downloads == ["team/tiny"]

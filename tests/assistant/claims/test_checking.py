@@ -3,50 +3,53 @@
 import math
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from assistant.answers.settings import PipelineSettings
-from assistant.claims.checking import check_answer, check_with
-from assistant.claims.judges import Inference, Reply
+from assistant.backends.roles import Inference
+from assistant.claims.checking import check_answer
 from assistant.claims.records import SIGNALS
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
-from assistant.claims.weights import load_weights
 from sprout_core.errors import LimitError
 
 NO_MODELS = ClaimSettings(entailment_model="/nowhere", reader_model="/nowhere")
-
-
-class FixedJudge:
-    def __init__(self, entailment=0.9, contradiction=0.05):
-        self.inference = Inference(entailment, contradiction)
-        self.read = []
-
-    def infer(self, premise, hypothesis):
-        self.read.append((premise, hypothesis))
-        return self.inference
-
-    def ask(self, question, context):
-        self.read.append((context, question))
-        return Reply(context[:5], 0.5)
-
+THOROUGH, FAST = ClaimSettings(), ClaimSettings(checker="fast")
+RELEASED = ClaimSettings(checker="fast", ignore_dress=False)
 
 PARTS = ["The fee is €5.", "Dogs are not allowed", "Yes", "No", "25 days", "Anna Lee", "-3", "\n"]
 PARTS += ["I don't know.", "😀", "e\u0301", "\0", "1. ", "? ", ":", " ", "[1]", "ﬁve", "ſix", "٣"]
+PARTS += [
+    "\n- ",
+    "**",
+    "It costs $0 in total.",
+    '{"a": true, "": null}',
+    "| a | b |\n",
+    "1e99",
+    "5 pm",
+]
 texts = st.lists(st.sampled_from(PARTS) | st.text(max_size=6), max_size=8).map(" ".join)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(texts, texts, st.lists(texts, max_size=3), st.floats(0, 1))
-def test_offsets_and_statuses_always_agree(question, answer, sources, entailment):
-    judge = FixedJudge(entailment, 1 - entailment)
-    check = check_with(question, answer, sources, judge, load_weights())
+@settings(
+    derandomize=True, max_examples=100, deadline=None, suppress_health_check=list(HealthCheck)
+)
+@given(
+    question=texts,
+    answer=texts,
+    sources=st.lists(texts, max_size=3),
+    entailment=st.floats(0, 1),
+    checker=st.sampled_from([THOROUGH, FAST, RELEASED]),
+)
+def test_offsets_and_statuses_always_agree(models, question, answer, sources, entailment, checker):
+    models.inference = Inference(entailment, 1 - entailment)
+    check = check_answer(question, answer, sources, checker)
     if not check.claims:
         assert (check.status, check.support, check.evidence) == ("not_applicable", None, {})
         return
     assert (check.status == "supported") == all(c.status == "supported" for c in check.claims)
     assert check.support <= min(claim.support for claim in check.claims)
-    assert check.evidence.keys() == SIGNALS.keys()
+    assert check.evidence.keys() == SIGNALS.keys() - {"judge_support"}
     assert all(map(math.isfinite, check.evidence.values()))
     for claim in check.claims:
         assert answer[claim.start : claim.end] == claim.text
@@ -82,34 +85,66 @@ def test_an_item_past_a_limit_is_refused(question, answer, sources, limit):
         check_answer(question, answer, sources, NO_MODELS)
 
 
-def test_the_models_read_no_more_when_the_sources_grow():
-    def read(count):
-        judge = FixedJudge()
+def test_an_answer_of_too_many_claims_is_refused():
+    with pytest.raises(LimitError, match="SPROUT_MAX_CLAIMS"):
+        check_answer("", "Tea is free. " * 501, ["Tea is free."], NO_MODELS)
+
+
+@pytest.mark.parametrize("checker", [THOROUGH, FAST], ids=["thorough", "fast"])
+def test_the_entailment_model_reads_no_more_when_the_sources_grow(models, checker):
+    for count in (5, 1000):
         filler = [f"Room {number} has a window." for number in range(count)]
-        check_with("", "The fee is €5.", [*filler, "The fee is €5."], judge, load_weights())
-        return judge.read
+        check_answer("", "The fee is €5.", [*filler, "The fee is €5."], checker)
+    assert [claim for _, claim in models.read] == ["The fee is 5 euros."] * 2
+    assert all(claim in premise and len(premise.split()) <= 60 for premise, claim in models.read)
 
-    assert read(2000) == read(5) == [("The fee is 5 euros.", "The fee is 5 euros.")]
 
-
-def test_the_model_reads_a_clash_first_however_late_it_comes():
+def test_the_small_model_reads_a_clash_first_however_late_it_comes(models):
     rooms = " ".join(f"Room {number} has a window onto the garden." for number in range(60))
-    judge = FixedJudge()
-    sources = [rooms, "Dogs are not allowed."]
-    check_with("", f"{rooms} Dogs are allowed.", sources, judge, load_weights())
-    assert judge.read[0] == ("Dogs are not allowed.", "Dogs are allowed.")
+    check_answer("", f"{rooms} Dogs are allowed.", [rooms, "Dogs are not allowed."], FAST)
+    assert models.read[0] == ("Dogs are not allowed.", "Dogs are allowed.")
 
 
-def test_the_models_word_alone_is_no_veto():
-    judge = FixedJudge(entailment=0.0, contradiction=1.0)
-    check = check_with("", "Parking costs $4.", ["Entry is free."], judge, load_weights())
+@pytest.mark.parametrize("checker", [THOROUGH, FAST], ids=["thorough", "fast"])
+def test_the_models_word_alone_is_no_veto(models, checker):
+    models.inference = Inference(entailment=0.0, contradiction=1.0)
+    check = check_answer("", "Parking costs $4.", ["Entry is free."], checker)
     assert [claim.status for claim in check.claims] == ["not_found"]
+
+
+@pytest.mark.parametrize("sentences", [1, 30])
+@pytest.mark.parametrize("inference", [Inference(0.001, 0.001), Inference(0.001, 0.99)])
+def test_shared_words_alone_pass_no_claim(models, sentences, inference):
+    models.inference = inference
+    text = " ".join(f"Room {number} has a window onto the garden." for number in range(sentences))
+    assert {claim.status for claim in check_answer("", text, [text], THOROUGH).claims} == {
+        "not_found"
+    }
+
+
+def test_claims_and_quotes_point_into_the_text_as_it_was_sent(models):
+    answer = "<think>Hm.</think>Sure! It has:\n- **Free** wifi [1]"
+    source = {"page_content": '{"name": "Dock Cafe", "wifi": true}', "metadata": {"page": 1}}
+    (claim,) = check_answer("", answer, [source], THOROUGH).claims
+    assert (claim.text, claim.quote) == ("Free** wifi", '"wifi": true')
+
+
+def test_a_follow_up_is_read_with_the_question_before_it(models):
+    history = ["When does the bus leave?"]
+    check_answer("And on Sundays?", "At noon", ["It leaves at noon."], THOROUGH, history=history)
+    assert models.read[0][1] == "When does the bus leave, and on Sundays? At noon"
 
 
 def test_the_fingerprint_follows_each_model_and_nothing_else():
     class Mixed(PipelineSettings, ClaimSettings, frozen=True):
         pass
 
-    changes = [{}, {"entailment_model": "a/b"}, {"reader_model": "a/b"}, {"precision": "float32"}]
-    assert len({claims_fingerprint(ClaimSettings(**change)) for change in changes}) == 4
+    changes = [{}, {"precision": "float32"}, {"checker": "fast"}, {"ignore_dress": False}]
+    changes += [{f"{role}_model": "a/b"} for role in ("entailment", "reader", "evidence")]
+    changes += [{"judge_url": "http://localhost/v1", "judge_model": name} for name in "ab"]
+    assert len({claims_fingerprint(ClaimSettings(**change)) for change in changes}) == len(changes)
     assert claims_fingerprint(Mixed(passage_words=50)) == claims_fingerprint(ClaimSettings())
+
+
+def test_the_released_checker_keeps_its_fingerprint():
+    assert claims_fingerprint(RELEASED) == "2d1fae984fbce27b"

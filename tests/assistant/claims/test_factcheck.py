@@ -14,20 +14,24 @@ def factcheck(path, *options):
 
 
 @pytest.mark.models
-def test_it_prints_a_line_for_each_row_in_order(write):
+@pytest.mark.parametrize("options", [[], ["--checker", "fast"]])
+def test_it_prints_a_line_for_each_row_in_order(write, options):
     rows = [
         {"question": "What is the fee?", "sources": ["The fee is €5."], "answer": "€5"},
         {"sources": ["The fee is €5."], "answer": ""},
         {"question": None, "sources": "The fee is €5.", "answer": "The fee is €9."},
+        {"sources": [{"page_content": "The fee is €5."}], "answer": "The fee is €5."},
     ]
-    printed = [json.loads(line) for line in factcheck(write("a.jsonl", rows), "--json")]
-    assert [row["status"] for row in printed] == ["supported", "not_applicable", "unsupported"]
+    printed = [json.loads(line) for line in factcheck(write("a.jsonl", rows), "--json", *options)]
+    statuses = ["supported", "not_applicable", "unsupported", "supported"]
+    assert [row["status"] for row in printed] == statuses
     assert printed[1]["support"] is None
     assert printed[2]["claims"][0]["quote"] == "The fee is €5."
 
 
 def test_people_get_one_line_for_a_row_of_many_lines(write):
-    path = write("a.csv", 'Answer,Sources\n"It is\nfree \x1b[2J. So is tea.",[]\n,[]\n')
+    answers = ["It is\nfree \x1b[2J. So is tea.", ""]
+    path = write("a.jsonl", [{"Answer": answer, "Sources": []} for answer in answers])
     assert factcheck(path) == [
         "unsupported     0.00  0 of 2 supported; not found: It is free \ufffd[2J.",
         "not_applicable     -  The answer claims nothing.",
@@ -40,7 +44,7 @@ def test_people_get_one_line_for_a_row_of_many_lines(write):
         ({"answer": "Yes"}, "sources is missing"),
         ({"sources": []}, "answer is missing"),
         ({"answer": ["Yes"], "sources": []}, "answer must be text"),
-        ({"answer": "Yes", "sources": [{"text": "a"}]}, "sources must be a list of strings"),
+        ({"answer": "Yes", "sources": [{"text": None}]}, "sources must be a list of strings"),
         ({"answer": "Yes", "sources": ["s" * 200_001]}, "SPROUT_MAX_ITEM_CHARS"),
     ],
 )

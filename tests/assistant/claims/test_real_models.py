@@ -24,18 +24,20 @@ RULES = [
 ]
 
 
-def check(source, answer, question=""):
-    return check_answer(question, answer, [source], ClaimSettings())
+@pytest.fixture(params=["thorough", "fast"])
+def check(request):
+    settings = ClaimSettings(checker=request.param)
+    return lambda source, answer, question="": check_answer(question, answer, [source], settings)
 
 
-def test_a_wrong_number_is_contradicted_from_the_end_of_a_long_source():
+def test_a_wrong_number_is_contradicted_from_the_end_of_a_long_source(check):
     result = check(f"{FILLER} The fee is €5.", "The fee is €9.")
     (claim,) = result.claims
     assert (result.status, claim.status) == ("unsupported", "contradicted")
     assert (claim.quote, claim.source_start) == ("The fee is €5.", len(FILLER) + 1)
 
 
-def test_only_the_invented_claim_is_marked():
+def test_only_the_invented_claim_is_marked(check):
     result = check("Entry is free.", "Entry is free! Parking costs $4")
     assert result.status == "unsupported"
     assert [(claim.text, claim.status, claim.quote) for claim in result.claims] == [
@@ -61,7 +63,7 @@ def test_only_the_invented_claim_is_marked():
     ],
     ids=lambda text: text[-30:],
 )
-def test_a_faithful_answer_is_supported(source, question, answer):
+def test_a_faithful_answer_is_supported(check, source, question, answer):
     assert check(source, answer, question).status == "supported"
 
 
@@ -77,7 +79,7 @@ def test_a_faithful_answer_is_supported(source, question, answer):
     ],
     ids=lambda text: text[-30:],
 )
-def test_a_plain_conflict_is_contradicted(source, question, answer):
+def test_a_plain_conflict_is_contradicted(check, source, question, answer):
     assert check(source, answer, question).contradicted
 
 
@@ -96,7 +98,7 @@ def test_a_plain_conflict_is_contradicted(source, question, answer):
     ],
     ids=lambda text: text[-30:],
 )
-def test_a_swapped_fact_is_unsupported(source, question, answer):
+def test_a_swapped_fact_is_unsupported(check, source, question, answer):
     assert check(source, answer, question).status == "unsupported"
 
 
@@ -109,7 +111,7 @@ def test_a_swapped_fact_is_unsupported(source, question, answer):
         ("", "Parking is free."),
     ],
 )
-def test_what_the_sources_leave_out_is_not_found(question, answer):
+def test_what_the_sources_leave_out_is_not_found(check, question, answer):
     assert [claim.status for claim in check("Entry is free.", answer, question).claims] == [
         "not_found"
     ]
@@ -123,7 +125,7 @@ def test_what_the_sources_leave_out_is_not_found(question, answer):
         (5, "Lockers cost $10 a month."),
     ],
 )
-def test_one_fault_among_true_claims_is_picked_out(place, fault):
+def test_one_fault_among_true_claims_is_picked_out(check, place, fault):
     answer = " ".join([*RULES[:place], fault, *RULES[place + 1 :]])
     result = check(" ".join(RULES), answer)
     assert [claim.text for claim in result.claims if claim.status != "supported"] == [fault]

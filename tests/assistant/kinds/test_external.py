@@ -1,4 +1,5 @@
 import hashlib
+import random
 
 import pytest
 from django.core.management import CommandError
@@ -6,8 +7,9 @@ from django.core.management import CommandError
 from assistant.kinds.submissions import Submission
 from calibration.models import Decision, Origin, Source, Verdict
 from calibration.policy.labels import fair_sample
+from sprout_core.errors import InputError
 from sprout_core.text.agreement import sample_agreement
-from tests.support import gate, judge, make_project
+from tests.support import gate, import_labels, judge, make_project, refit_now
 
 CAPITAL = {"question": "Capital of Australia?", "answer": "Sydney", "confidence": 0.99}
 
@@ -140,3 +142,57 @@ def test_learning_from_a_log_without_labels_is_refused(external, run, write):
 def test_a_stored_digest_is_of_the_folded_question_and_draft():
     submission = Submission(evidence={}, question=" ¿Dónde  ESTÁ? ", draft="料金は？")
     assert submission.digest == hashlib.sha256("dónde está\0料金は？".encode()).hexdigest()[:32]
+
+
+def test_a_refit_learns_a_callers_own_signal_and_certifies_on_it(external):
+    chance = random.Random(0)
+    scores = [chance.uniform(0, 30) for _ in range(700)]
+    right = [chance.random() < (0.99 if score > 12 else 0.2) for score in scores]
+    items = [{"confidence": 0.9, "signals": {"bm25": score}} for score in scores]
+    import_labels(external, list(zip(items, right, strict=True)))
+    assert refit_now(external).certificate["status"] == "certified"
+    high, low = gate(external, *({"confidence": 0.9, "signals": {"bm25": s}} for s in (28, 2)))
+    assert (high.action, low.action, low.evidence["bm25"]) == ("answer", "abstain", 2)
+
+
+@pytest.mark.parametrize(
+    ("signals", "cause"),
+    [
+        ({"support": 1}, "its own signal support"),
+        ({"ragas": "high"}, "signals.ragas"),
+        ({"ragas": float("nan")}, "signals.ragas"),
+        ({"a b": 1}, "signals.a b"),
+        ({"ragas": None}, "no evidence"),
+    ],
+)
+def test_a_signal_that_cannot_be_used_is_refused(external, signals, cause):
+    with pytest.raises(InputError, match=cause):
+        gate(external, {"signals": signals})
+
+
+def test_a_file_gives_signals_and_history(external, run, write):
+    rows = 'answer,signals,history\n4,"{""ragas"": 0.8}","[""Is there a bus?""]"\n'
+    run("gate", "bot", write("a.csv", rows))
+    run("gate", "bot", write("b.csv", "answer,confidence,history\n4,0.9,short\n"))
+    first, second = Decision.objects.order_by("id")
+    assert first.evidence == {"ragas": 0.8}
+    assert first.query.history == [{"role": "user", "content": "Is there a bus?"}]
+    assert (second.tags, second.query.history) == ({"history": "short"}, [])
+
+
+def test_a_refusal_in_a_wrapper_declines(external):
+    answer = '<think>Perhaps 4.</think>{"answer": "I do not know."}'
+    assert gate(external, {"answer": answer, "confidence": 0.9})[0].reason == "declined"
+
+
+@pytest.mark.models
+def test_a_language_that_the_models_do_not_cover_is_vetoed(external):
+    said = "La entrada al museo cuesta cuatro euros los domingos."
+    spanish, english, stated = gate(
+        external,
+        {"answer": said, "sources": [said]},
+        {"answer": "Entry costs $4.", "sources": [{"text": "Entry costs $4."}, said]},
+        {"answer": said, "confidence": 0.9},
+    )
+    assert (spanish.vetoes, spanish.language) == (["uncovered_language"], "es")
+    assert (english.action, stated.action) == ("answer", "answer")

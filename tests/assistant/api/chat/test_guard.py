@@ -60,6 +60,14 @@ def test_the_request_goes_up_as_sent_and_a_good_reply_comes_back_as_it_is(guard,
     assert (query.question, query.subject, query.decision.tags) == ("Fee?", "ann", {"team": "a"})
 
 
+def test_the_turns_before_the_question_are_its_history(guard):
+    said = ["Context: The bus leaves at 9. Question: Where is the bus?", "At the dock.", "When?"]
+    roles = ["user", "assistant", "user"]
+    guard.send(messages=[{"role": r, "content": c} for r, c in zip(roles, said, strict=True)])
+    history = [turn["content"] for turn in Query.objects.get().history]
+    assert history == ["Where is the bus?", "At the dock."]
+
+
 def test_with_no_key_of_the_operators_none_goes_up(guard, upstream, monkeypatch):
     monkeypatch.delenv("SPROUT_GENERATOR_KEY")
     guard.send(user="ann")

@@ -1,8 +1,8 @@
-"""The two questions that claim checking puts to models."""
+"""The questions that claim checking puts to its local models."""
 
 from typing import NamedTuple, Protocol
 
-from assistant.backends import choice
+from assistant.backends import Floats, choice
 from assistant.backends.roles import Inference as Inference
 from assistant.claims.settings import ClaimSettings
 from sprout_core.special import expit
@@ -14,19 +14,23 @@ class Reply(NamedTuple):
     probability: float  # Against "the answer is not here".
 
 
-class Judge(Protocol):
+class Encoders(Protocol):
     def infer(self, premise: str, hypothesis: str) -> Inference: ...
 
     def ask(self, question: str, context: str) -> Reply: ...
 
+    def embed(self, text: str) -> Floats: ...
 
-class ModelJudge:
+
+class LocalEncoders:
     """Loads each model when it is first needed."""
 
     def __init__(self, settings: ClaimSettings) -> None:
         self.settings = settings
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
+        if self.settings.checker == "thorough":
+            choice.expect_entailer(self.settings.entailment_model, self.settings.precision)
         model = choice.entailer(self.settings.entailment_model, self.settings.precision)
         return model.infer(premise, hypothesis)
 
@@ -35,3 +39,6 @@ class ModelJudge:
         for start, end, lead in reader.mark(question, context, split_sentences(context)):
             return Reply(context[start:end], float(expit(lead)))
         return Reply("", 0.0)
+
+    def embed(self, text: str) -> Floats:
+        return choice.embedder(self.settings.evidence_model, self.settings.precision).passage(text)

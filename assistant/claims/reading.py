@@ -1,0 +1,64 @@
+"""An answer and its sources as the checkers read them, with the way back to their own offsets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assistant.claims.sources import Sources
+from assistant.claims.statements import Statement, find_statements
+from sprout_core.strings import clean
+from sprout_core.text.dress import undress
+from sprout_core.text.lists import lead_ins
+from sprout_core.text.mapped import MappedText
+from sprout_core.text.markup import plain_lines
+from sprout_core.text.numerals import MONTHS
+from sprout_core.text.quantities import month_named
+
+MAX_CONTEXT_CHARS = 200
+
+_ISO_DATE = re.compile(r"(?<![\w/-])(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)(?:T|(?![\w/-]))")
+# Jan is also a name, so it needs a number or a word of time beside it.
+_SHORT_MONTH = re.compile(
+    r"(?:(?<=\d )|(?<=\bfrom )|(?<=\buntil )|(?<=\bsince )|(?<=\bin )|\b(?=\w{3,4}\.? \d))"
+    r"(Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b(?:\.(?= \d))?(?! [A-Z][a-z])"
+)
+_FOLLOWS_UP = re.compile(
+    r"^\W*(?:and|but|also|(?:what|how) about)\b|\b(?:it|its|that|they|them|those|one)\b", re.I
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    question: str
+    reply: MappedText
+    originals: Sequence[str]
+    texts: list[MappedText]
+    statements: list[Statement]
+    sources: Sources
+
+
+def read(
+    question: str, answer: str, sources: Sequence[str], *, history: Sequence[str] = (), raw: bool
+) -> Reading:
+    """`history` holds the asker's earlier questions. With `raw`, dress and markup stay in."""
+    question = " ".join(clean(question).split())
+    if history and _FOLLOWS_UP.search(question):
+        earlier = " ".join(clean(history[-1][-MAX_CONTEXT_CHARS:]).split())
+        question = f"{earlier.rstrip('?.!')}, {question[0].lower()}{question[1:]}"
+    reply = MappedText.of(clean(answer)) if raw else _full_dates(undress(clean(answer)))
+    statements = find_statements(question, reply.text)
+    texts = [MappedText.of(clean(source)) for source in sources] if statements else []
+    if not raw:
+        texts = [_full_dates(text.edit(lead_ins(text.text))) for text in map(plain_lines, texts)]
+    return Reading(
+        question, reply, sources, texts, statements, Sources([text.text for text in texts])
+    )
+
+
+def _full_dates(text: MappedText) -> MappedText:
+    def spelled(date: re.Match[str]) -> str:
+        time = " " * date[0].endswith("T")
+        return f"{int(date[3])} {MONTHS[int(date[2]) - 1].title()} {date[1]}{time}"
+
+    text = text.sub(_ISO_DATE, spelled)
+    return text.sub(_SHORT_MONTH, lambda short: (month_named(short[1]) or short[0]).title())

@@ -1,0 +1,148 @@
+"""Reading each claim against its evidence, and again against more if it stays in doubt."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from assistant.claims.encoders import Encoders, Inference
+from assistant.claims.findings import Finding, Signals, brevity
+from assistant.claims.overlap import overlap_signals
+from assistant.claims.questions import make_probe
+from assistant.claims.reading import Reading
+from assistant.claims.sources import Found, Sentence, joined
+from assistant.claims.statements import Statement, opening_reply
+from assistant.claims.thorough.evidence import EvidenceFinder
+from assistant.claims.thorough.fields import Flags
+from assistant.claims.thorough.figures import FigureChecker, Figures
+from assistant.claims.thorough.signals import answer_signals, claim_signals, has_condition
+from assistant.claims.words import content, plain_figures, read_words
+from sprout_core.limits import check_limit
+from sprout_core.text.questions import opens_with_pronoun
+from sprout_core.text.sentences import split_sentences
+
+# The words of evidence in a first look, which grow with the claim's, and in a second.
+FEWEST_WORDS, MOST_WORDS, WIDE_WORDS = 60, 90, 150
+CLAIMS_PER_SECOND_LOOK = 6
+ENTAILED = 0.8
+MAX_REFERENT_WORDS = 25
+BRIEF_WORDS, LONG_WORDS = 40, 80
+
+
+@dataclass
+class _Claim:
+    finding: Finding
+    ranked: list[tuple[Sentence, float]]
+    figures: Figures
+    inference: Inference
+
+
+def examine(reading: Reading, encoders: Encoders) -> tuple[list[Finding], Signals]:
+    """A finding for each statement, in order. The sources must hold a sentence."""
+    check_limit("max_claims", len(reading.statements), "The number of the answer's claims")
+    examiner = _Examiner(reading, encoders)
+    before = [None, *reading.statements]
+    claims = list(map(examiner.first_look, reading.statements, before))
+    doubtful = sorted(claims, key=lambda claim: claim.inference.entailment)
+    for claim in doubtful[: 1 + math.ceil(len(claims) / CLAIMS_PER_SECOND_LOOK)]:
+        examiner.second_look(claim)
+    for claim, previous in zip(claims, [None, *claims], strict=False):
+        examiner.read_in_context(claim, previous)
+        claim.finding.inference = claim.inference
+
+    flags = Flags(reading.originals)
+    hedged = has_condition(f"{reading.question} {reading.reply.text}")
+    findings = [claim.finding for claim in claims]
+    rows = [claim_signals(c.finding, c.inference, c.figures, flags, hedged) for c in claims]
+    return findings, Signals(rows, answer_signals(rows), brevity(findings, BRIEF_WORDS, LONG_WORDS))
+
+
+class _Examiner:
+    def __init__(self, reading: Reading, encoders: Encoders) -> None:
+        self.reading, self.encoders = reading, encoders
+        self.infer = cache(encoders.infer)
+        self.evidence = EvidenceFinder(reading.sources, encoders)
+        self.figures = FigureChecker(reading.question, reading.reply.text, reading.sources)
+        self.asked = {word.term for word in read_words(reading.question)}
+        start, end = (split_sentences(reading.question) or [(0, 0)])[-1]
+        self.question = reading.question[start:end].rstrip("?")
+
+    def first_look(self, statement: Statement, previous: Statement | None) -> _Claim:
+        topic = self.question if statement.topic else ""
+        if opens_with_pronoun(statement.text):
+            topic = _referent(previous) or self.question
+        sought = f"{topic} {statement.text}".strip()
+        ranked = self.evidence.rank(sought, read_words(sought))
+        room = min(max(FEWEST_WORDS, round(2.5 * len(statement.words))), MOST_WORDS)
+        premise = self.evidence.premise(ranked, room)
+        found = Found(premise, [sentence for sentence, _ in ranked[1:]])
+        overlap = overlap_signals(statement, found, self.reading.sources, self.asked)
+        finding = Finding(statement, found, overlap, premise)
+        if statement.form == "phrase" and (probe := make_probe(statement, found, self.question)):
+            finding.ask_reader(probe, self.encoders)
+        figures = self.figures.check(statement.text, premise)
+        return _Claim(finding, ranked, figures, self._read(statement, figures, premise))
+
+    def second_look(self, claim: _Claim) -> None:
+        statement = claim.finding.statement
+        if claim.inference.entailment >= ENTAILED:
+            return
+        premise = self.evidence.premise(claim.ranked, WIDE_WORDS, fill=True)
+        figures = self.figures.check(statement.text, premise)
+        inference = self._read(statement, figures, premise)
+        # The model sees contradiction in unrelated text, so more of it cannot vouch for "no".
+        if inference.entailment > claim.inference.entailment and statement.form != "no":
+            claim.inference, claim.figures = inference, figures
+
+    def read_in_context(self, claim: _Claim, previous: _Claim | None) -> None:
+        """What holds of something may not hold of what "it" stands for, or answer as "yes" does."""
+        statement, premise = claim.finding.statement, claim.finding.found.cover
+        if statement.form in ("yes", "no"):
+            if self._is_explained(statement):  # The explanation is checked, so it is only a sign.
+                against = claim.inference.contradiction
+                claim.inference = Inference(1 - against, against)
+            return
+        if statement.form != "sentence":
+            return
+        if claim.inference.entailment < 0.5:
+            # Alone, "It costs $5" is contradicted by the price of anything else.
+            if claim.inference.contradiction > 0.5 and not claim.finding.overlap["new_words"]:
+                claim.inference = self._after(claim, previous) or claim.inference
+            return
+        readings = []
+        if reply := opening_reply(self.reading.question, self.reading.reply.text, statement.start):
+            readings.append(self._read(reply, Figures(reply.text), premise))
+        if opens_with_pronoun(statement.text) and previous is None and self.question:
+            readings.append(self._infer(premise, f"{self.question}? {claim.figures.text}"))
+        elif in_turn := self._after(claim, previous):
+            readings.append(in_turn)
+        for inference in readings:
+            if inference.contradiction > max(0.5, claim.inference.contradiction):
+                claim.inference = inference
+
+    def _after(self, claim: _Claim, previous: _Claim | None) -> Inference | None:
+        """A claim that opens with a pronoun, read on from the one before, if that one holds."""
+        if not (previous and opens_with_pronoun(claim.finding.statement.text)):
+            return None
+        if previous.inference.entailment < 0.5 or not _referent(previous.finding.statement):
+            return None
+        both = {*claim.finding.found.cover, *previous.finding.found.cover[:2]}
+        return self._infer([*both], f"{previous.figures.text} {claim.figures.text}")
+
+    def _is_explained(self, reply: Statement) -> bool:
+        terms = {word.term for word in content(reply.words)}
+        others = (one for one in self.reading.statements if one.form == "sentence")
+        return any(word.term in terms for other in others for word in other.words)
+
+    def _read(self, statement: Statement, figures: Figures, premise: list[Sentence]) -> Inference:
+        claim = f"{self.question}? {figures.text}" if statement.form == "phrase" else figures.text
+        entailment, contradiction = inference = self._infer(premise, claim)
+        return Inference(contradiction, entailment) if statement.form == "no" else inference
+
+    def _infer(self, premise: Sequence[Sentence], claim: str) -> Inference:
+        return self.infer(plain_figures(joined(premise)), plain_figures(claim))
+
+
+def _referent(previous: Statement | None) -> str:
+    usable = previous and previous.form == "sentence" and len(previous.words) <= MAX_REFERENT_WORDS
+    return previous.text if previous and usable else ""

@@ -1,0 +1,81 @@
+"""What each claim checker is fitted on, and which signals its models read."""
+
+from dataclasses import dataclass
+
+from assistant.claims.settings import ClaimSettings
+
+_MODEL_MADE = "Model-written and model-labelled."
+CREDITS = {
+    "ragtruth": "By its annotators (Niu et al., ACL 2024; MIT).",
+    "begin_wow": "By its raters (Dziri et al., TACL 2022; CC BY 4.0).",
+    "squad2": "Derived from its answers (Rajpurkar et al., ACL 2018; CC BY-SA 4.0).",
+    **dict.fromkeys(["chat_answers", "written", "mixed"], _MODEL_MADE),
+}
+LONG_SETS = [
+    f"{name} {task}"
+    for name in ("ragtruth", "modern_answers")
+    for task in ("qa", "summary", "data2text")
+]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: ClaimSettings
+    set_weights: dict[str, float]  # What one answer counts for. Other sets are only scored.
+    sample: dict[str, int]  # The most answers of each label. Other sets are taken whole.
+    brief_claim: list[str]
+    long_claim: list[str]
+    brief_answer: list[str]
+    long_answer: list[str]
+
+
+FAST = Recipe(
+    settings=ClaimSettings(checker="fast", ignore_dress=False),
+    set_weights={
+        **dict.fromkeys(["ragtruth qa", "ragtruth summary", "squad2", "written", "mixed"], 1.0),
+        "begin_wow": 0.15,
+    },
+    sample={},
+    brief_claim=[
+        *("outside_best", "new_name", "number_clash", "personal"),
+        *("entailment", "contradiction", "unentailed_words", "unentailed_negation", "opposed"),
+        *("reader_agrees", "reader_lead", "reader_differs", "question_uncovered", "polarity_clash"),
+    ],
+    long_claim=[
+        *("outside_context", "outside_best", "new_run", "new_phrasing", "new_number"),
+        *("stray_number", "new_name", "entailment", "opposed", "reader_differs"),
+    ],
+    brief_answer=["all_claims"],
+    long_answer=["weakest_claim", "entailment_lead", "any_stray_number", "longest_new_run"],
+)
+THOROUGH = Recipe(
+    settings=ClaimSettings(),
+    set_weights={
+        **dict.fromkeys([*LONG_SETS[:3], "written", "squad2"], 1.0),
+        "chat_answers": 2.0,
+        "begin_wow": 0.5,
+    },
+    sample={
+        **{name: 40 if name.startswith("ragtruth") else 30 for name in LONG_SETS},
+        **{"begin_wow": 150, "squad2": 30, "mixed": 0, "qags": 0},
+    },
+    brief_claim=[
+        *("entailment", "contradiction", "unentailed_words", "new_name", "personal", "unasked_no"),
+        *(
+            "new_figure",
+            "altered_figure",
+            "derived_figure",
+            "changed_duty",
+            "misplaced_figure",
+            "dropped_condition",
+        ),
+        *("reversed_field", "reader_lead"),
+    ],
+    long_claim=[
+        *("entailment", "contradiction", "outside_context", "new_run", "new_phrasing", "new_name"),
+        *("new_figure", "reversed_field", "unknown_field"),
+    ],
+    brief_answer=["all_claims"],
+    long_answer=["weakest_claim", "all_claims", "mean_entailment", "claims"],
+)
+RECIPES = {"thorough": THOROUGH, "fast": FAST}
