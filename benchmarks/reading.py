@@ -15,36 +15,8 @@ from benchmarks.common import ROOT, against, peak_gb, print_table
 from tests.documents import pdf, text
 
 PAGES, TOO_MANY = (50, 500), 5_000
-WORDS = [
-    "staff",
-    "may",
-    "claim",
-    "the",
-    "cost",
-    "of",
-    "travel",
-    "within",
-    "thirty",
-    "days",
-    "if",
-    "their",
-    "manager",
-    "agrees",
-    "to",
-    "it",
-    "in",
-    "writing",
-    "and",
-    "every",
-    "receipt",
-    "is",
-    "kept",
-    "for",
-    "an",
-    "audit",
-    "by",
-    "finance",
-]
+WORDS = """staff may claim the cost of travel within thirty days if their manager agrees to it in
+    writing and every receipt is kept for an audit by finance"""
 # As `ingest` does it, so the reader's own process is counted.
 READ = """
 import importlib, sys
@@ -57,10 +29,10 @@ except Exception as error:
 
 
 def write(path: Path, pages: int) -> Path:
-    chance = random.Random(0)
+    chance, words = random.Random(0), WORDS.split()
 
     def page(number: int) -> str:
-        lines = (" ".join(chance.choices(WORDS, k=16)).capitalize() + "." for _ in range(45))
+        lines = (" ".join(chance.choices(words, k=16)).capitalize() + "." for _ in range(45))
         body = (text(50, 720 - 13 * at - 8 * (at // 5), line) for at, line in enumerate(lines))
         return text(50, 750, f"Section {number}", "B", 14) + "".join(body)
 

@@ -10,6 +10,7 @@ from calibration.policy.classes import ClassSets, classify
 from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
 from calibration.policy.pipeline import Pipeline, rule_score
 from calibration.policy.rules import apply_policy
+from calibration.policy.scales import Scale
 from calibration.reports.outcomes import OUTCOME_COLUMNS, Outcome, full_figures
 from calibration.reports.schema import Current, ThresholdPoint
 from calibration.settings import LoopSettings

@@ -1,8 +1,10 @@
 """PDF. PDFium gives letters and lines, from whose places the structure is inferred."""
 
+import random
 import re
 from contextlib import closing
 from functools import partial
+from statistics import fmean, stdev
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -19,9 +21,10 @@ from assistant.documents.formats.printed.layout import parts_of_pages
 from assistant.documents.formats.printed.runs import join_words
 from assistant.documents.formats.text import DocumentText
 from sprout_core.errors import InputError
-from sprout_core.limits import limits
+from sprout_core.limits import limits, over_limit
 
-SAMPLED_PAGES = 20
+SAMPLED_PAGES, MANY_PAGES = 100, 1_000
+SURE = 5  # Standard errors.
 STAMP_CHARS = 120  # A scanner's name, or a number, printed over a scanned page.
 
 _UNMAPPED = re.compile("[\0-\x01\x03-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
@@ -49,15 +52,19 @@ def read(data: bytes) -> DocumentText:
 
 
 def _refuse_early(document: pdfium.PdfDocument) -> None:
-    """If a sample of pages suggests too much text, count it: that is far quicker than reading."""
+    """Judge a long file by a sample of its pages. In doubt, count: it is quicker than reading."""
 
     def count(number: int) -> int:
         with closing(document[number]) as page, closing(page.get_textpage()) as text:
             return int(text.count_chars())
 
-    if (step := len(document) // SAMPLED_PAGES) < 5:
+    if (pages := len(document)) < MANY_PAGES:
         return
-    if step * sum(map(count, range(0, len(document), step))) > 0.8 * limits().max_document_chars:
+    counts = [count(number) for number in random.Random(0).sample(range(pages), SAMPLED_PAGES)]
+    likely, doubt = pages * fmean(counts), SURE * pages * stdev(counts) / SAMPLED_PAGES**0.5
+    if likely - doubt > 1.1 * limits().max_document_chars:
+        raise over_limit("max_document_chars", "The number of characters in the document")
+    if likely + doubt > limits().max_document_chars:
         total = 0
         for number in range(len(document)):
             check_length(total := total + count(number))
