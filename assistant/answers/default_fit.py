@@ -10,6 +10,7 @@ from assistant.answers.settings import PipelineSettings, Preset, answering_finge
 from calibration.stats.calibrators import Calibrator
 
 FOLDER = files("assistant.answers") / "default_fits"
+RECOGNITION = "recognition"
 
 
 class DefaultFit(BaseModel, frozen=True):
@@ -28,4 +29,7 @@ class DefaultFit(BaseModel, frozen=True):
 
 @cache
 def load_default_fit(preset: Preset) -> DefaultFit:
-    return DefaultFit.model_validate_json((FOLDER / f"{preset}.json").read_bytes())
+    """No scan was among its labels, so the confidence is held to at most `RECOGNITION`."""
+    fit = DefaultFit.model_validate_json((FOLDER / f"{preset}.json").read_bytes())
+    capped = fit.calibrator.model_copy(update={"unlearned": [RECOGNITION]})
+    return fit.model_copy(update={"calibrator": capped})

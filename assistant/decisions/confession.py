@@ -74,6 +74,7 @@ def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
         "contradicted_claim": ("Contradict no source", f"A source contradicts {contradicted}."),
         "nothing_to_check": ("Have evidence for the answer", REASONS["nothing_to_check"]),
         "unfinished": ("Give a whole answer", REASONS["unfinished"]),
+        "poor_recognition": ("Quote the source exactly", REASONS["poor_recognition"]),
         "fallback": (
             "Have the generator write the answer",
             f"The generator failed, as {submission.details.get('fallback')}. "

@@ -5,6 +5,7 @@ from typing import Any
 from assistant.answers.drafts import write_draft
 from assistant.answers.written import write_answer
 from assistant.kinds.findings import inspect_draft
+from assistant.kinds.recognition import with_recognition
 from assistant.kinds.registry import ProjectKind
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings
@@ -88,6 +89,7 @@ def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequ
         words=len(request.question.split()),
         **request.context() | {"language": request.language or draft.language},
     )
-    return (
-        write_answer(submission, settings) if draft.text and settings.generator_url else submission
-    )
+    submission = with_recognition(submission)
+    if draft.text and settings.generator_url:
+        return with_recognition(write_answer(submission, settings))
+    return submission

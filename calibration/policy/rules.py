@@ -30,6 +30,7 @@ REASONS = {
     "fallback": "The generator failed, so the answer was extracted instead.",
     "nothing_to_check": "The reply came with nothing to check it against.",
     "unfinished": "The LLM broke off before the end of its reply.",
+    "poor_recognition": "The cited text was read from a poor scan, and may be misread.",
     "empty_set": "No class is likely enough to be in the conformal set.",
     "judged_wrong": "This draft was already judged wrong for this question.",
 }

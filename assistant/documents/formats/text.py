@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-POOR_RECOGNITION = 0.9
+POOR_RECOGNITION = 0.97  # Clear print scores more. See benchmarks/ocr.py.
 
 BlockKind = Literal["heading", "paragraph", "item", "row", "code"]
 
@@ -47,3 +47,8 @@ class DocumentText(BaseModel, frozen=True):
 def page_at(page_starts: Sequence[int], offset: int) -> int | None:
     """The page that holds `offset`, from 1; None for a document without pages."""
     return bisect_right(page_starts, offset) or None
+
+
+def recognition_of(scanned: Sequence[Scanned], start: int, end: int) -> float | None:
+    """The worst score in this stretch of text; None if none of it was read by OCR."""
+    return min((s.quality for s in scanned if s.start < end and start < s.end), default=None)

@@ -29,6 +29,7 @@ MEANINGS = {
     **SIGNALS,
     **WHOLE_SIGNALS,
     **CLAIM_SIGNALS,
+    "recognition": "how well the cited text was recognised, if it was read by OCR",
     READER_BACKING: "How sure the extractive reader was of the written answer.",
     "reader_agreement": "1 if the extractive reader's answer matches the written one.",
     "trace_match": "Whether the assistant's reasoning leads to its answer.",

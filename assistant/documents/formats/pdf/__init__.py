@@ -23,7 +23,7 @@ from assistant.documents.formats.text import DocumentText
 from sprout_core.errors import InputError
 from sprout_core.limits import limits, over_limit
 
-SAMPLED_PAGES, MANY_PAGES = 100, 1_000
+SAMPLED_PAGES = 100
 SURE = 5  # Standard errors.
 STAMP_CHARS = 120  # A scanner's name, or a number, printed over a scanned page.
 
@@ -58,10 +58,11 @@ def _refuse_early(document: pdfium.PdfDocument) -> None:
         with closing(document[number]) as page, closing(page.get_textpage()) as text:
             return int(text.count_chars())
 
-    if (pages := len(document)) < MANY_PAGES:
+    if (pages := len(document)) < SAMPLED_PAGES:
         return
-    counts = [count(number) for number in random.Random(0).sample(range(pages), SAMPLED_PAGES)]
-    likely, doubt = pages * fmean(counts), SURE * pages * stdev(counts) / SAMPLED_PAGES**0.5
+    sample = random.Random(0).sample(range(pages), min(SAMPLED_PAGES, pages // 5))
+    counts = list(map(count, sample))
+    likely, doubt = pages * fmean(counts), SURE * pages * stdev(counts) / len(counts) ** 0.5
     if likely - doubt > 1.1 * limits().max_document_chars:
         raise over_limit("max_document_chars", "The number of characters in the document")
     if likely + doubt > limits().max_document_chars:
