@@ -12,9 +12,16 @@ from benchmarks.guarantee_data import allowed_at, predictions
 from calibration.stats import choose_calibrator
 from calibration.stats.calibrators import Weakest
 from calibration.stats.evidence import Columns
-from calibration.stats.forecast import audits_needed
+from calibration.stats.forecast import MOST_LABELS, audits_needed
 from calibration.stats.inputs import Bools, Counts, Floats
-from calibration.stats.looks import Allowance, Span, audit_look, passing_thresholds
+from calibration.stats.looks import (
+    WINDOW,
+    Allowance,
+    Span,
+    audit_look,
+    next_milestone,
+    passing_thresholds,
+)
 from calibration.stats.objectives import ScoredRows
 
 BATCH, REVIEWS, FITTED = 25, 1500, 50  # One project in FITTED has two signals, and fits them.
@@ -87,12 +94,16 @@ def _rows(scores: Floats, correct: Bools, places: Counts) -> ScoredRows:
     return ScoredRows(scores[places], correct[places], np.ones(len(places), bool))
 
 
-def _ever_passes(rows: ScoredRows, allowed: Callable[[Span], Allowance]) -> bool:
-    looks = filter(None, dict.fromkeys(map(audit_look, range(0, len(rows.scores) + 1, BATCH))))
-    return any(
-        len(passing_thresholds(_rows(*rows[:2], np.arange(look.size)), allowed(look)))
-        for look in looks
-    )
+def _first_pass(rows: ScoredRows, allowed: Callable[[Span], Allowance]) -> float:
+    """The count of labels at which a look first passes."""
+    size = 0
+    while (size := next_milestone(size)) <= len(rows.scores):
+        look = audit_look(size)
+        assert look is not None
+        window = np.arange(size)[-WINDOW:]
+        if len(passing_thresholds(_rows(*rows[:2], window), allowed(look))):
+            return size
+    return np.inf
 
 
 def advice(draws: int = 200) -> None:
@@ -103,46 +114,43 @@ def advice(draws: int = 200) -> None:
         ("gpt-4-turbo", 0.1, "file", 45),
         ("gpt-4-turbo", 0.05, "audit", 200),
         ("Llama-70b", 0.2, "audit", 100),
+        ("Yi-34b", 0.3, "file", 150),
     ]:
         scores, correct = models[model]
         allowed: Callable[[Span], Allowance] = partial(allowed_at, max_error=max_error)
-        advised, passed = [], []
+        advised, taken = [], []
         for _ in range(draws):
-            drawn = random.integers(len(scores), size=labels + 10_000)
-            first = partial(_rows, scores, correct)
+            drawn = random.integers(len(scores), size=labels + MOST_LABELS)
+            at = partial(_rows, scores, correct)
             audits, audited = (labels, drawn) if source == "audit" else (0, drawn[labels:])
-            if _ever_passes(first(audited[:audits]), allowed):
-                continue
-            needed = audits_needed(
-                first(drawn[:labels]),
-                first(audited[:audits]),
-                audits=audits,
-                tested_share=1,
-                allowed=allowed,
-            )
-            if needed:
-                advised.append(needed)
-                passed.append(_ever_passes(first(audited[: audits + needed]), allowed))
-        share = float(np.mean(passed))
+            if (more := _first_pass(at(audited), allowed) - audits) > 0:
+                known, tested = at(drawn[:labels]), at(audited[:audits])
+                needed = audits_needed(
+                    known, tested, audits=audits, tested_share=1, allowed=allowed
+                )
+                advised.append(needed or np.nan)
+                taken.append(more)
+        advice, truth = np.array(advised), np.array(taken)
+        told = ~np.isnan(advice)
         rows.append(
             [
-                model,
-                f"{max_error:.0%}",
-                f"{labels} {source}",
-                len(advised),
-                int(np.median(advised)),
-                share,
+                f"{model}, {max_error:.0%}, {labels} from {source}s",
+                len(advice),
+                int(told.sum()),
+                int(np.median(advice[told])) if told.any() else None,
+                float(np.mean(truth[told] <= advice[told])) if told.any() else None,
+                f"{np.median(truth):.0f}",
             ]
         )
     print_table(
         f"Advice to projects that are not yet certified ({draws} draws)",
         [
-            "Model",
-            "max_error",
-            "Labels so far",
+            "Model, max_error, labels",
+            "Projects",
             "Given a number",
-            "Median audits",
+            "Its median",
             "Certified by then",
+            "Median needed",
         ],
         rows,
     )

@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from calibration.stats.inputs import Floats
+from calibration.stats.inputs import Counts, Floats
 from calibration.stats.looks import WINDOW, Allowance, Span, audit_look, next_milestone, ranks_of
 from calibration.stats.metrics import risk_coverage
 from calibration.stats.objectives import ScoredRows
-from sprout_core.special import betainc
+from sprout_core.special import betainc, expit, gammaln, logit, softmax
 
 MOST_LABELS = 10_000
+LIKELY = 0.75  # The share of simulated futures that must be certified by then.
+FUTURES, CURVES = 200, 1000
 SEARCH_SHARE = 0.3  # Of a look's budget: about what a search brings to any one threshold.
-PRIOR_ERRORS = 2  # Each rate starts from the limit, with the weight of this many errors.
-CAUTION = 1.0  # Standard deviations of bad luck allowed for, as the best threshold flatters.
+STIFFNESS = 50  # The labels that it takes to pull one band of scores halfway off the curve.
 
 
 def audits_needed(
@@ -27,32 +28,34 @@ def audits_needed(
 ) -> int | None:
     """The further audit labels after which a look is likely to pass; None if none is.
 
-    Errors are expected at the rates of the `known` rows, from any source. The series has `audits`
-    labels, of which `audited` are tested, as `tested_share` of the later ones will be.
+    Futures are simulated, with error rates that the `known` rows, from any source, leave plausible.
+    The series has `audits` labels, of which `audited` are tested, as `tested_share` of the later
+    ones will be.
     """
     assert known.eligible is not None
     thresholds = np.array([only])
     if only is None:
         curve = risk_coverage(known.scores[known.eligible], known.correct[known.eligible])
         thresholds = curve.thresholds[ranks_of(curve)]
-    answered, errors = _counts(known, thresholds)
-    had, had_errors = _counts(audited, thresholds)
-    # A few right answers at the very top are no sign that a threshold is good.
-    limit = allowed(Span(0, 0)).max_error
-    rate = (errors + PRIOR_ERRORS) / (answered + PRIOR_ERRORS / limit)
-    size = audits
-    while (size := next_milestone(size)) <= audits + MOST_LABELS:
-        look = audit_look(size)
+    rows, errors = _bands(known, thresholds)
+    if not rows.any():
+        return None
+    random = np.random.default_rng(0)  # The same labels get the same advice.
+    rates = _plausible_rates(rows, errors, allowed(Span(0, 0)).max_error, random)
+    answered, wrong = (counts.astype(float) for counts in _bands(audited, thresholds))
+    size, certified = audits, np.zeros(FUTURES, bool)
+    while (following := next_milestone(size)) <= audits + MOST_LABELS:
+        new = following - size
+        kept = min(1.0, (WINDOW - new) / max(min(size, WINDOW), 1))
+        more = random.binomial(new, tested_share * rows / len(known.scores), rates.shape)
+        answered, wrong = kept * answered + more, kept * wrong + random.binomial(more, rates)
+        size, look = following, audit_look(following)
         assert look is not None
-        new = min(size - audits, WINDOW)
-        kept = min(1.0, (WINDOW - new) / max(min(audits, WINDOW), 1))
-        more = new * tested_share * answered / max(len(known.scores), 1)
-        spread = np.sqrt(more * rate * (1 - rate) * (1 + more / (answered + 1)))
-        wrong = np.floor(kept * had_errors + more * rate + CAUTION * spread)
-        right = np.maximum(kept * had + more - wrong, 1e-9)
         max_error, level, planned = allowed(look)
         level *= SEARCH_SHARE if planned and only is None else 1
-        if (betainc(right, wrong + 1, 1 - max_error) <= level).any():
+        right = np.maximum((answered - wrong).cumsum(axis=1), 1e-9)
+        certified |= (betainc(right, wrong.cumsum(axis=1) + 1, 1 - max_error) <= level).any(axis=1)
+        if certified.mean() >= LIKELY:
             return size - audits
     return None
 
@@ -71,6 +74,25 @@ def fewest_audits(
     return None
 
 
-def _counts(rows: ScoredRows, thresholds: Floats) -> tuple[Floats, Floats]:
+def _bands(rows: ScoredRows, thresholds: Floats) -> tuple[Counts, Counts]:
+    """The answers and the errors that each threshold adds to the stricter one before it."""
     answered = (rows.scores >= thresholds[:, None]) & rows.eligible
-    return answered.sum(axis=1), (answered & ~rows.correct).sum(axis=1)
+    wrong = answered & ~rows.correct
+    return np.diff(answered.sum(axis=1), prepend=0), np.diff(wrong.sum(axis=1), prepend=0)
+
+
+def _plausible_rates(
+    rows: Counts, errors: Counts, limit: float, random: np.random.Generator
+) -> Floats:
+    """Each band's error rate in each future, drawn from the posterior of a beta-binomial model.
+
+    The bands scatter around one logistic curve in the rank. Taken one by one, the luckiest would
+    promise a certificate that more labels do not bring.
+    """
+    ranks = (rows.cumsum() - rows / 2) / rows.sum() - 0.5
+    height, slope = random.normal([logit(limit), 2], [1.5, 2.5], (CURVES, 2)).T
+    curves = np.clip(expit(height[:, None] + slope[:, None] * ranks), 1e-4, 1 - 1e-4)
+    prior = STIFFNESS * np.stack([curves, 1 - curves])
+    posterior = prior + np.stack([errors, rows - errors])[:, None]
+    likelihood = softmax((gammaln(posterior) - gammaln(prior)).sum(axis=(0, 2)))
+    return np.asarray(random.beta(*posterior[:, random.choice(CURVES, FUTURES, p=likelihood)]))
