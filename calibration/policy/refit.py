@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from datetime import date
 
 from django.db import transaction
@@ -76,11 +77,18 @@ def propose(
 
 @transaction.atomic
 def pin_fit(
-    project: Project, pipeline: Pipeline, number: int | None, *, actor: str, reason: str = ""
+    project: Project,
+    pipeline: Pipeline,
+    number: int | None,
+    *,
+    actor: str,
+    reason: str = "",
+    queue_refit: Callable[[Project], None] | None = None,
 ) -> Policy:
     """Keep Fit `number` through later re-fits, or with None let them choose again.
 
     Whoever picks a Fit has seen the labels so far, so only later decisions certify it.
+    Unpinning calls for a new Fit, which is left to `queue_refit` if that is given.
     """
     project.lock()
     fit = Fit.objects.filter(project=project, number=number).first() if number is not None else None
@@ -94,6 +102,9 @@ def pin_fit(
     append([change])
     project.pinned_fit, project.pinned_at = fit, timezone.now() if fit else None
     project.save(update_fields=["pinned_fit", "pinned_at"])
+    if fit is None and queue_refit:
+        queue_refit(project)
+        return policy_in_force(project)
     return refit(project, pipeline, actor=actor, cause="pin" if fit else "unpin")
 
 

@@ -1,6 +1,7 @@
 """The timeline of policies and changes, and an auditor's controls over them."""
 
 import copy
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -91,8 +92,10 @@ def _pin(visit: ProjectVisit, number: int | None, reason: str, button: str) -> H
         changes = differences({"pinned_fit": before}, {"pinned_fit": number})
         return show_preview(visit, changed, button=button, back="policies", changes=changes)
     else:
-        policy = pin_fit(project, pipeline_of(project), number, actor=visit.actor, reason=reason)
-        visit.say(f"{policy} is in force, with {policy.fit}.")
+        actor, pipeline = visit.actor, pipeline_of(project)
+        queue = partial(request_refit, actor=actor)
+        policy = pin_fit(project, pipeline, number, actor=actor, reason=reason, queue_refit=queue)
+        visit.say(f"{policy} is in force, with {policy.fit}." if fit else "The Fit is unpinned.")
     return visit.redirect("policies")
 
 

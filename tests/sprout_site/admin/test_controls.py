@@ -32,8 +32,10 @@ def test_rolling_back_pinning_and_unpinning(external, auditor):
     auditor.confirm("pin", fit="2", reason="Better after all")
     assert policy_in_force(external).fit.number == 2
     assert "has no Fit 9" in auditor.post("pin", fit="9", reason="?").text
-    auditor.confirm("pin", fit="", reason="Let it choose")
+    pinned = policy_in_force(external)
+    auditor.post("pin", fit="", reason="Let it choose", confirmed=pinned.version)
     assert Project.objects.get().pinned_fit is None
+    assert (policy_in_force(external), RefitRequest.objects.count()) == (pinned, 1)
 
 
 def test_a_refit_waits_in_the_database_and_a_failure_is_shown(external, auditor):
