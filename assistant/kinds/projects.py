@@ -18,6 +18,8 @@ from assistant.kinds.settings import (
 )
 from calibration.models import Change, Kind, Project
 from calibration.models.records import append
+from calibration.policy.alerts import clear_outdated
+from calibration.policy.current import policy_in_force
 from calibration.policy.refit import refit
 from calibration.settings import ClassSettings, PolicySettings
 from sprout_core.errors import InputError
@@ -92,6 +94,7 @@ def _save(
         if created or new_sort:  # It cannot wait, and a new pipeline has no labels to fit.
             refit(project, pipeline_of(project), actor=actor, cause=change.what)
             return project, False
+        clear_outdated(project, settings.pipeline(), policy_in_force(project))
     return project, not SHAPES_THE_POLICY.isdisjoint(changed)
 
 

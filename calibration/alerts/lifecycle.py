@@ -53,11 +53,14 @@ def alert_revocation(project: Project, guarantee: Guarantee) -> None:
     # Only a certificate ends a revocation, so an earlier one is over even if no Report saw it end.
     for kind in (AlertKind.REVOKED, AlertKind.ENDED, AlertKind.LAPSING):
         clear_alerts(project, kind)
-    message = (
+    raise_alert(project, AlertKind.REVOKED, revocation_message(guarantee))
+
+
+def revocation_message(guarantee: Guarantee) -> str:
+    return (
         f"{guarantee.sentence()} Every answer is flagged until new reviews certify again. "
         "Read the latest wrong answers to find what changed, fix it, and keep reviewing."
     )
-    raise_alert(project, AlertKind.REVOKED, message)
 
 
 def alert_overturned(earlier: Verdict, later: Verdict) -> None:

@@ -5,7 +5,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from calibration.alerts.lifecycle import clear_alerts, lasting_alerts, raise_alert, set_alerts
+from calibration.alerts.lifecycle import (
+    clear_alerts,
+    lasting_alerts,
+    raise_alert,
+    revocation_message,
+    set_alerts,
+)
 from calibration.models import Action, AlertKind, Decision, Origin, Policy, Project
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.rules import Draft, actions_under
@@ -14,6 +20,11 @@ from sprout_core.text.wording import share
 WARNING_DAYS = 14
 RECENT = 300
 ENOUGH_DRAFTS = 20
+_STATUS_OF = {
+    AlertKind.STALE: "stale",
+    AlertKind.REVOKED: "revoked",
+    AlertKind.LAPSING: "certified",
+}
 
 
 def alert_on_policy(project: Project, pipeline: Pipeline, policy: Policy, last: Policy) -> None:
@@ -24,8 +35,19 @@ def alert_on_policy(project: Project, pipeline: Pipeline, policy: Policy, last: 
         clear_alerts(project, AlertKind.ENDED)
     elif (last.guarantee.status == "certified" or last.cause == "documents") and not expected:
         alert_ended(project, policy, older_rules=last.run is None)
+    clear_outdated(project, pipeline, policy)
     _alert_lapsing(project, policy)
     _alert_withheld(project, pipeline, policy, last)
+
+
+def clear_outdated(project: Project, pipeline: Pipeline, policy: Policy) -> None:
+    """Keep the alerts about a status true to `policy`, without waiting for the next Report."""
+    guarantee = policy.guarantee_for(pipeline.fingerprint)
+    for kind, status in _STATUS_OF.items():
+        if guarantee.status != status:
+            clear_alerts(project, kind)
+    revoked = lasting_alerts(project).filter(kind=AlertKind.REVOKED)
+    revoked.update(message=revocation_message(guarantee))
 
 
 def alert_ended(project: Project, policy: Policy, *, older_rules: bool = False) -> None:
@@ -33,6 +55,7 @@ def alert_ended(project: Project, policy: Policy, *, older_rules: bool = False) 
     message = (
         f"The certificate ended with {policy}. {why * older_rules}{policy.guarantee.sentence()}"
     )
+    clear_alerts(project, AlertKind.LAPSING)
     raise_alert(project, AlertKind.ENDED, message)
 
 

@@ -173,7 +173,8 @@ def _publish(policy: Policy, fit: Fit, last: Policy | None) -> None:
         append([fit])
     was_revoked = last is not None and last.certificate["status"] == "revoked"
     if was_revoked and policy.certificate["status"] != "certified":
-        reason = "Audits showed too many wrong answers, and later reviews do not yet certify again."
+        revocation = policies_of(policy.project).filter(cause="revocation")[0]
+        reason = f"{revocation.guarantee.reason} Later reviews do not yet certify again."
         policy.certificate |= {"status": "revoked", "reason": reason}
     policy.version = last.version + 1 if last else 1
     append([policy])

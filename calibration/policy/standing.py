@@ -27,7 +27,7 @@ class StandingSummary(BaseModel):
     """A project's standing in words."""
 
     status: Status
-    sentence: str = Field(description="The promise and its labels, or why there is none.")
+    sentence: str = Field(description="The promise, its labels and its end, or why there is none.")
     rule: str = Field(description="What becomes of a draft, with any pause or `strict` counted in.")
     next_step: str
 
@@ -57,7 +57,7 @@ class Standing:
         settings, status = self.project.loop, self.guarantee.status
         return StandingSummary(
             status=status,
-            sentence=self.guarantee.sentence(),
+            sentence=self.guarantee.sentence() + _until(self.guarantee),
             rule=rule_in_words(self.policy, status, paused=settings.paused, strict=settings.strict),
             next_step=self.step.advice,
         )
@@ -87,6 +87,12 @@ def with_progress(projects: QuerySet[Project]) -> QuerySet[Project]:
         judged_by=Subquery(verdicts.values("source")[:1]),
         has_decisions=Exists(Decision.objects.filter(project=OuterRef("pk"))),
     )
+
+
+def _until(guarantee: Guarantee) -> str:
+    if guarantee.status != "certified" or guarantee.lapses_at is None:
+        return ""
+    return f" It lapses on {guarantee.lapses_at:%Y-%m-%d}, unless newer labels renew it."
 
 
 def _next_step(standing: Standing, *, has_decisions: bool, new_verdicts: bool) -> Step:

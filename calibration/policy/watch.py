@@ -1,6 +1,7 @@
 """Ending a certificate between re-fits: on bad news, or when what it was about has changed."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -17,7 +18,7 @@ from calibration.policy.objections import objection_to
 from calibration.policy.runs import folds, passing_on, repeats_in
 from calibration.policy.samples import FairLabels
 from calibration.policy.scales import Scale
-from calibration.stats.revocation import first_alarm
+from calibration.stats.revocation import first_alarm, worst_stretch
 
 SETTLING = timedelta(minutes=2)  # Documents often change many at a time.
 
@@ -36,9 +37,16 @@ def watch_guarantee(project: Project) -> None:
     if promise.status == "certified" or policy.cause == "withdrawal":
         # Every audit counts, also of a decision that was made before there was a certificate.
         watched.append(scale.wrong_answers(fair.audits.labels, policy.flag_threshold).tolist())
-    if any(first_alarm(wrong[::-1], max_error=promise.max_error) is not None for wrong in watched):
-        reason = f"Audits showed more than {percent(promise.max_error)} of unflagged answers wrong."
-        revoked = _succeed(project, policy, "revoked", reason, cause="revocation")
+    if reason := _alarm(watched, promise.max_error):
+        wrong = scale.wrong_answers(fair.audits.labels, policy.flag_threshold)
+        seen = {
+            "labels": len(fair.audits.labels),
+            "answered": len(wrong),
+            "errors": int(wrong.sum()),
+        }
+        revoked = _succeed(
+            project, policy, "revoked", reason, cause="revocation", source="audit", **seen
+        )
         project.revoked_at = timezone.now()
         project.save(update_fields=["revoked_at"])
         alert_revocation(project, revoked.guarantee)
@@ -68,6 +76,19 @@ def documents_changed(project: Project) -> None:
             defaults=fresh,
             create_defaults=fresh | {"claimed_until": now + SETTLING},
         )
+
+
+def _alarm(watched: list[list[bool]], max_error: float) -> str | None:
+    """The audits that show the promise broken, in words. Each series is newest first."""
+    for newest_first in watched:
+        wrong = newest_first[::-1]
+        if (alarm := first_alarm(wrong, max_error=max_error)) is not None:
+            errors, audits = worst_stretch(wrong[: alarm + 1], max_error=max_error)
+            return (
+                f"Audits showed more than {percent(max_error)} of unflagged answers wrong: "
+                f"of {audits:,} audited in a row, {errors:,} were wrong or unsure."
+            )
+    return None
 
 
 def _wrong_as_given(project: Project, policy: Policy) -> list[bool]:
@@ -105,7 +126,7 @@ def _doubt(policy: Policy, scale: Scale, fair: FairLabels) -> str | None:
 
 
 def _succeed(
-    project: Project, policy: Policy, status: Status, reason: str, *, cause: str
+    project: Project, policy: Policy, status: Status, reason: str, *, cause: str, **findings: Any
 ) -> Policy:
     """Put the same rule in force without its certificate."""
     promise = policy.guarantee.model_dump(include={"max_error", "confidence_level"})
@@ -115,7 +136,7 @@ def _succeed(
         class_sets=policy.class_sets,
         project=project,
         version=policy.version + 1,
-        certificate=Guarantee(status=status, reason=reason, **promise).model_dump(),
+        certificate=Guarantee(status=status, reason=reason, **promise, **findings).model_dump(),
         run=policy.run and policy.run | {"basis": None},
         actor="sprout",
         cause=cause,

@@ -33,3 +33,16 @@ def first_alarm(
     detectors = walk + np.logaddexp.accumulate(steps - walk, axis=1)
     alarms = logsumexp(detectors, axis=0) >= np.log(len(_ODDS_RATIOS) * horizon / false_alarm)
     return int(alarms.argmax()) if alarms.any() else None
+
+
+def worst_stretch(wrong: ArrayLike, *, max_error: float) -> tuple[int, int]:
+    """The errors and the length of the closing stretch that speaks most against `max_error`.
+
+    It explains an alarm, which a long good record before it would hide. Being picked, it is no
+    estimate of the error rate.
+    """
+    errors = np.cumsum(as_flags(wrong, "wrong")[::-1])
+    lengths = np.arange(1, len(errors) + 1)
+    ratios = errors * np.log(_ODDS_RATIOS) - lengths * np.log1p(max_error * (_ODDS_RATIOS - 1))
+    worst = ratios.max(axis=0).argmax()
+    return int(errors[worst]), int(lengths[worst])

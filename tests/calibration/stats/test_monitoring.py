@@ -4,6 +4,7 @@ from scipy.stats import chi2_contingency, fisher_exact
 
 from calibration.stats import first_alarm
 from calibration.stats.drift import compare_categories, compare_numbers, compare_slices, holm
+from calibration.stats.revocation import worst_stretch
 
 
 @pytest.mark.parametrize("max_error", [0.01, 0.1, 0.6])
@@ -63,3 +64,8 @@ def test_only_a_slice_with_enough_evidence_is_far_worse():
     expected = fisher_exact([[30, 70], [70, 830]], alternative="greater").pvalue
     assert spanish.p_value == pytest.approx(2 * expected)
     assert (spanish.far_worse, tiny.far_worse) == (True, False)
+
+
+def test_the_worst_stretch_leaves_out_the_good_record_before_it():
+    record = ([True] + [False] * 49) * 10
+    assert worst_stretch(record + [True, True, False] * 5 + [True], max_error=0.1) == (11, 16)

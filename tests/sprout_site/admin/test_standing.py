@@ -1,13 +1,16 @@
 """In every state, each page, report, route and command tells the same story."""
 
 import io
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
 from assistant.kinds.settings import pipeline_of
 from calibration.alerts.lifecycle import lasting_alerts
+from calibration.models import Decision
 from calibration.policy.refit import pin_fit
 from sprout_site.jobs.reports import make_report
 from tests.support import Api, configure, gate, import_labels, refit_now, review_all
@@ -29,6 +32,14 @@ def revoke(project):
     configure(project, double_review_share=0)
     gate(project, *[0.95] * 12)
     review_all(project, lambda decision: "incorrect")
+
+
+def lapse(project):
+    """The next re-fit finds the labels older than the certificate may be."""
+    with pytest.MonkeyPatch.context() as patch:
+        later = timezone.now() + timedelta(91)
+        patch.setattr("calibration.policy.certification.timezone.now", lambda: later)
+        refit_now(project)
 
 
 def too_few(project):
@@ -54,6 +65,11 @@ STATES = {
     "stale": ([certify, OTHER_PIPELINE], "stale", ANSWERS, "Re-fit it", "answer"),
     "stale and pinned": ([certify, pin, OTHER_PIPELINE], "stale", ANSWERS, "Unpin", "answer"),
     "revoked": ([certify, revoke], "revoked", "flags every other", "earn the guarantee", "flag"),
+    "revoked, then re-fitted": (
+        [certify, revoke, refit_now],
+        *("revoked", "flags every other", "earn the guarantee", "flag"),
+    ),
+    "lapsed": ([certify, lapse], "uncertified", ANSWERS, "renew the certificate", "answer"),
     "paused": ([certify, setting(paused=True)], "certified", "is paused", "Resume", "abstain"),
     "strict": (
         [too_few, setting(strict=True)],
@@ -134,3 +150,32 @@ def test_a_revoked_project_shows_the_audits_and_not_the_file_that_certified(exte
     links = LexborHTMLParser(auditor.get("policies").text).css("#standing a")
     [address] = [a.attributes["href"] for a in links if a.text() == "See the wrong answers"]
     assert len(auditor.client.get(address).context["rows"]) == 12
+
+
+def test_the_audits_that_revoked_show_at_once_and_outlast_a_refit(external, auditor):
+    certify(external)
+    revoke(external)
+    # The detectors sum to 3.2e5 after eight wrong answers, and the alarm is at 4e5.
+    audits = "of 9 audited in a row, 9 were wrong or unsure."
+    overview = auditor.client.get("/admin/")
+    assert audits in words(overview)
+    assert "9 of 9 answers" in tiles(overview)["Error"][1]
+    refit_now(external)
+    assert f"{audits} Later reviews do not yet" in words(auditor.get("policies"))
+
+
+def test_a_certificate_says_when_it_lapses(external, auditor):
+    configure(external, certificate_days=30)
+    certify(external)
+    day = Decision.objects.latest("id").created_at + timedelta(30)
+    assert f"It lapses on {day:%Y-%m-%d}" in words(auditor.client.get("/admin/"))
+
+
+@pytest.mark.parametrize("cure", [refit_now, setting(pipeline_version=None)])
+def test_the_stale_alert_ends_with_the_staleness(external, cure):
+    OTHER_PIPELINE(external)
+    make_report(external)
+    stale = lasting_alerts(external).filter(kind="stale")
+    assert stale.exists()
+    cure(external)
+    assert not stale.exists()
