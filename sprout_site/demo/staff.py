@@ -20,6 +20,7 @@ from sprout_site.demo import HANDBOOK, QUESTIONS
 from sprout_site.jobs.reports import make_report
 
 ACTOR = "demo"
+HISTORY = 520  # Of the questions, which are in random order. All would take half as long again.
 EXAMPLES = [
     "How many days of paid leave do staff get?",
     "What is the nightly hotel limit in London?",
@@ -56,7 +57,7 @@ def learn_handbook(stop: Event, name: str = "demo") -> Iterator[str]:
     project = demo_project(name, Kind.DOCUMENTS)
     if ReferenceQuestion.objects.filter(project=project).exists():
         return
-    rows = read_questions(QUESTIONS, need_answers=True).rows
+    rows = read_questions(QUESTIONS, need_answers=True).rows[:HISTORY]
     yield f"Asking {len(rows)} model-labelled questions, to re-fit on them. You can ask meanwhile."
 
     def references() -> Iterator[ReferenceQuestion]:
