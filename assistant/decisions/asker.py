@@ -30,7 +30,7 @@ _WARNINGS = {
 class SourceLink:
     """One link under a reply, for all its places in one section of a document."""
 
-    number: int  # Of its first place, from 1.
+    number: int  # Of its first place that is not just a heading, from 1.
     place: Place
     headings: tuple[str, ...]
     quotes: list[str] = field(default_factory=list)  # Those that the answer does not show.
@@ -57,6 +57,8 @@ def by_section(places: Sequence[Place], answer: str = "") -> list[SourceLink]:
         headings = _section_of(place, places)
         key = (place.document, place.version, headings or place.page)
         section = sections.setdefault(key, SourceLink(number, place, headings))
+        if isinstance(section.place, Citation) and section.place.quote in headings:
+            section.number, section.place = number, place
         if isinstance(place, Citation) and place.quote not in answer:
             section.quotes.append(place.quote)
     return list(sections.values())

@@ -1,6 +1,7 @@
 """Building the demo projects. Run again, it adds only what is missing."""
 
 from collections.abc import Iterator
+from textwrap import indent
 from threading import Event
 
 from assistant.decisions.ask import ask
@@ -42,7 +43,7 @@ def build_handbook(name: str = "demo") -> Iterator[str]:
     for question in EXAMPLES:
         yield f"Q: {question}"
         decision = show_decision(ask(project, AskRequest(question=question)), with_draft=False)
-        yield "A: " + "\n ".join(decision_lines(decision)) + "\n"
+        yield "A: " + indent("\n".join(decision_lines(decision)), "   ").lstrip() + "\n"
 
 
 def demo_project(name: str, kind: Kind) -> Project:

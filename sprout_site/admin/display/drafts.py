@@ -12,7 +12,7 @@ from assistant.models import Document, Query
 from sprout_site.admin.display.layout import SET_APART, highlighted, lay_out
 
 
-def draft_html(query: Query, citations: Sequence[Citation]) -> SafeString:
+def draft_html(query: Query, citations: Sequence[Citation], *, mark: bool = True) -> SafeString:
     """The caller has checked that this person may see the draft."""
     draft = query.draft or ""
     versions = Document.objects.filter(project=query.decision.project_id)
@@ -24,7 +24,7 @@ def draft_html(query: Query, citations: Sequence[Citation]) -> SafeString:
         version = versions.filter(name=cited.document, version=cited.version)
         if key := version.values_list("pk", "created_at").first():
             blocks += _moved(_set_apart(*key), cited, start)
-    return lay_out(draft, blocks, highlighted(draft, query.highlight))
+    return lay_out(draft, blocks, highlighted(draft, query.highlight) if mark else [])
 
 
 @lru_cache(maxsize=32)  # A version never changes, and a long one has megabytes of blocks.

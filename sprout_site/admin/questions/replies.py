@@ -36,9 +36,10 @@ class AskerReply:
 def reply_to(query: Query, *, reported: bool) -> AskerReply:
     shown = show_decision(query, with_draft=False)
     given = shown.answer is not None
+    settled = "conflicting_sources" not in shown.vetoes  # Or a highlight would take a side.
     return AskerReply(
         shown=shown,
-        answer=draft_html(query, shown.citations) if given else None,
+        answer=draft_html(query, shown.citations, mark=settled) if given else None,
         refusal="" if given else refusal_for(shown),
         warnings=warnings_for(shown),
         sections=by_section(offered_places(shown), shown.answer or ""),

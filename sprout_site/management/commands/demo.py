@@ -35,7 +35,7 @@ class Command(serve.Command):
     def fill_history(self) -> None:
         try:
             done = ["The demo's history is complete."]
-            self.narrate(chain(learn_handbook(self.stopping), build_digits(), done))
+            self.narrate(chain(build_digits(), learn_handbook(self.stopping), done))
         except StoppedError:
             pass
         except (InputError, UnavailableError) as error:

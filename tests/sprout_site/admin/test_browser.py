@@ -175,7 +175,8 @@ def upload_and_ask(page):
         page.keyboard.press("Enter")
         expect(page.locator(".asked").last).to_have_text(question)
     expect(page.locator(".asked")).to_have_count(3)
-    expect(page.locator(".reply .draft").last).to_contain_text("25")
+    expect(page.locator(".reply .draft").last).to_contain_text("Staff get 25 days of paid leave")
+    expect(page.locator(".reply .draft mark").last).to_contain_text("25")
     check(page)
     page.locator(".place a").last.click()
     expect(page.locator(".stored")).to_contain_text("Probation lasts six months.")
@@ -373,6 +374,11 @@ def add_people(page):
         check(page)
 
 
+def ask(page, question):
+    page.get_by_label("Your question").fill(question)
+    click(page, "Ask")
+
+
 def ask_and_report(page):
     create(page, "staff", "documents")
     click(page, "Upload documents", "link")
@@ -384,9 +390,16 @@ def ask_and_report(page):
     load(page, "Who won the World Cup?\n", name="past.txt")
 
     visit(page, "Ask")
-    for question in ("When does the office open?", "How many days of paid leave do staff get?"):
-        page.get_by_label("Your question").fill(question)
-        click(page, "Ask")
+    ask(page, "Which vaccines does a parrot need?")
+    expect(page.locator(".sources")).to_contain_text("Not an answer, but the closest I found")
+    click(page, "handbook.md", "link")
+    expect(page.locator("#place")).to_be_in_viewport()
+    check(page)
+    click(page, "Back", "link")
+    ask(page, "What is probation?")
+    ask(page, "How long is it?")
+    expect(page.locator(".reply .draft").last).to_contain_text("Probation lasts six months.")
+    ask(page, "How many days of paid leave do staff get?")
     page.get_by_text("This answer is wrong").last.click()
     page.get_by_label("The right answer, if you know it").last.fill("30 days")
     with page.expect_navigation():

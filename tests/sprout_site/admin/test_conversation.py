@@ -145,3 +145,22 @@ def test_a_reviewer_sees_the_history_and_every_piece_of_the_draft(handbook, pers
     page = person(handbook, "reviewer").get("review").text
     assert "I work &lt;b&gt;part-time&lt;/b&gt;." in page
     assert "<mark>Staff get 25 days of leave.</mark> <mark>Ask first.</mark>" in page
+
+
+@pytest.mark.parametrize("conflict", [False, True])
+def test_the_highlight_is_marked_unless_the_sources_disagree(handbook, asker, conflict):
+    whole = {"draft": handbook.cited.quote, "highlight": "25 days"}
+    decision = handbook.answer(subject="user:asker", conflict=conflict, **whole)
+    marks = LexborHTMLParser(asker.get("answer", decision.pk).text).css("[data-said] mark")
+    assert [mark.text() for mark in marks] == ([] if conflict else ["25 days"])
+
+
+def test_a_source_opens_at_the_answer_and_not_at_its_heading(handbook, asker):
+    heading = handbook.cited.model_copy(update={"quote": "Welcome.", "start": 102, "end": 110})
+    body = handbook.cited.model_copy(update={"headings": ("Welcome.",)})
+    decision = handbook.answer(
+        subject="user:asker", draft=f"{heading.quote}\n\n{body.quote}", citations=[heading, body]
+    )
+    [link] = LexborHTMLParser(asker.get("answer", decision.pk).text).css(".place a")
+    opened = asker.client.get(link.attributes["href"]).text
+    assert f'<mark>Welcome.</mark> <mark id="place">{body.quote}</mark>' in opened
