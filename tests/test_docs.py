@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from scripts import build_reference
+from sprout_site.demo.staff import HISTORY
 from tests.installation import SPROUT, eventually
 
 ROOT = Path(__file__).parent.parent
@@ -46,24 +47,32 @@ def test_the_readmes_commands_answer_its_question(installation, write):
     write("path/to/your/files/leave.md", "Staff get 27 days of paid leave in each year.")
     *_, asked = done = [installation.run(*words) for words in readme_commands(".venv/bin/sprout")]
     assert [run.returncode for run in done] == [0, 0]
-    assert asked.stdout.startswith("27")
+    assert asked.stdout.startswith("Staff get 27 days of paid leave in each year.")
 
 
 @pytest.mark.system
-def test_the_readmes_demo_ends_in_a_login_that_works(installation):
+def test_the_readmes_demo_ends_in_a_login_that_works(installation, tmp_path):
     assert readme_commands("make") == [["demo"], ["test"]]
     recipe = subprocess.check_output(["make", "-sn", "demo"], cwd=ROOT, text=True).split()
     assert recipe[-2] == ".venv/bin/sprout"
-    started = installation.serve(command=recipe[-1])
+    story = tmp_path / "story.txt"
+    with story.open("w") as stderr:
+        started = installation.serve(command=recipe[-1], stderr=stderr)
     with httpx.Client(base_url=started["address"], trust_env=False, timeout=120) as browser:
         token = browser.get("/admin/login/").cookies["csrftoken"]
         form = started["login"] | {"csrfmiddlewaretoken": token}
         overview = browser.post("/admin/login/", data=form, follow_redirects=True).text
         assert "/admin/projects/demo/" in overview
-        assert "What would you like to know?" in browser.get("/admin/projects/demo/try/").text
-        # The digits come last, and their report ends the history.
-        eventually(lambda: "Certified" in browser.get("/admin/projects/digits/report/").text, 900)
-    assert installation.json("ledger", "demo", "verify")["records"] > 1600
+        form = {
+            "question": "What is the nightly hotel limit in London?",
+            "csrfmiddlewaretoken": browser.cookies["csrftoken"],
+        }
+        reply = browser.post("/admin/projects/demo/try/", data=form, follow_redirects=True)
+        assert "Hotel per night: <mark>€220</mark>" in reply.text
+        eventually(lambda: "The demo's history is" in story.read_text(), 900)
+        assert "The demo's history is complete." in story.read_text()
+        assert "Certified" in browser.get("/admin/projects/digits/report/").text
+    assert installation.json("ledger", "demo", "verify")["records"] > 2 * HISTORY
 
 
 @pytest.mark.parametrize("page", build_reference.PAGES, ids=lambda page: page.name)
