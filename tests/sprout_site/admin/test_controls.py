@@ -50,10 +50,11 @@ def test_a_refit_waits_in_the_database_and_a_failure_is_shown(external, auditor)
 def test_saving_changes_only_what_was_edited(documents, person):
     root = person(documents, "superuser")
     form = root.settings_form()
+    before = dict(documents.settings)
     configure(documents, audit_days=3)  # Someone else, meanwhile.
     root.confirm("settings", **form | {"languages": "en, es", "strict": "on", "reason": "Spain"})
 
-    assert Project.objects.get().settings == {
+    assert Project.objects.get().settings == before | {
         "audit_days": 3,
         "languages": ["en", "es"],
         "strict": True,
@@ -73,10 +74,10 @@ def test_only_a_superuser_sees_or_sets_models_and_the_webhook(documents, person)
     auditor, root = person(documents, "auditor"), person(documents, "superuser")
     edits = {"reader_model": "other/reader", "alert_webhook": HOOK}
     auditor.post("settings", **auditor.settings_form() | edits)
-    assert Project.objects.get().settings == {}
+    assert Project.objects.get().settings == documents.settings
 
     root.post("settings", **root.settings_form() | edits)
-    assert Project.objects.get().settings == edits
+    assert Project.objects.get().settings == documents.settings | edits
     assert HOOK in root.get("policies").text
     assert HOOK not in auditor.get("policies").text + auditor.get("settings").text
 
