@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from copy import copy
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from assistant.answers.drafts import write_draft
@@ -18,6 +20,7 @@ from assistant.search.index import MemoryIndex
 from assistant.search.lexicon import Lexicon, Vocabulary
 from assistant.search.outline import Outline
 from assistant.search.passages import index_passages
+from assistant.search.ranking import PassageArrays
 from assistant.search.records import Passage
 from benchmarks.common import CACHE, dataset, read_jsonl
 from benchmarks.short_grading import is_right_by_f1
@@ -61,8 +64,9 @@ class Library:
                         sentences=cut.sentences,
                     )
                 )
+        self.arrays = PassageArrays(rows)
         self.corpus = Corpus(
-            index=MemoryIndex(rows),
+            index=MemoryIndex([self.arrays]),
             lexicon=cache(lambda: Lexicon(map(Vocabulary.of, self.texts.values()))),
             fetch=lambda ids: [self.passages[number] for number in ids],
             outline=lambda passage: outlines[passage.document],
@@ -75,6 +79,13 @@ class Library:
         return cls(
             {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}, settings
         )
+
+    def narrowed(self, passage_ids: Sequence[int]) -> "Library":
+        """As if it held only these passages."""
+        library = copy(self)
+        index = MemoryIndex([self.arrays], np.array(sorted(set(passage_ids))))
+        library.corpus = replace(self.corpus, index=index)
+        return library
 
     def ask(self, question: str, language: str | None = None, earlier: Sequence[str] = ()) -> Draft:
         return write_draft(question, self.corpus, self.settings, earlier=earlier, language=language)

@@ -24,13 +24,14 @@ from assistant.kinds.projects import save_project
 from assistant.kinds.requests import AskRequest
 from assistant.models import Passage
 from assistant.search.index import Index
-from assistant.search.library import corpus_of, memory_index
 from assistant.search.passages import index_passages
 from assistant.search.postgres.index import NEAREST, PostgresIndex
 from assistant.search.postgres.table import create_table
 from assistant.search.ranking import VECTOR
 from assistant.search.records import IndexedPassage
+from assistant.search.segments import memory_index
 from assistant.search.settings import index_key
+from assistant.search.shelves import corpus_of
 from benchmarks.answering_runs import SETS, SHORT, questions
 from benchmarks.common import CACHE, against, dataset, print_table
 from calibration.models import Project

@@ -1,5 +1,6 @@
 """Ask the sets that call for whole answers, and grade each draft as its set defines."""
 
+import random
 from functools import cache
 from typing import Any
 
@@ -18,20 +19,49 @@ SETTINGS: dict[Preset, PipelineSettings] = {
 }
 SAMPLES = {"xquad_es": 250}
 REFERENCE_SHARE = 0.7
+SMALL_LIBRARIES = 110
 
 
 @cache
 def whole_results(name: str, preset: Preset = "whole") -> list[Result]:
+    with cached_models():
+        return [
+            _graded(row, _ask(_library(name, preset), row))
+            for row in tqdm(_rows(name), name, disable=None)
+        ]
+
+
+@cache
+def small_library_results(name: str, preset: Preset = "whole") -> list[Result]:
+    """Questions asked again of one passage that the search found, with a few drawn at random.
+
+    In a small library the best passage has no rival, whether or not it answers. A Fit that had
+    seen none would take that lead for proof.
+    """
+    draw, results = random.Random(0), []
+    with cached_models():
+        library = _library(name, preset)
+        for row in tqdm(_rows(name)[:SMALL_LIBRARIES], f"{name}, small", disable=None):
+            if found := _ask(library, row).retrievals:
+                kept = found[0] if draw.random() < 0.5 else draw.choice(found)
+                others = draw.sample(range(len(library.passages)), draw.choice((0, 2, 10)))
+                results.append(_graded(row, _ask(library.narrowed([kept.passage_id, *others]), row)))
+    return results
+
+
+def _rows(name: str) -> list[dict[str, Any]]:
     """Turns that are vague or partly answerable are left out: no draft is plainly right."""
     rows = questions(name)[: SAMPLES.get(name)]
-    rows = [row for row in rows if row.get("answerability") not in ("partial", "underspecified")]
-    with cached_models():
-        library = Library.of_set(name, SETTINGS[preset])
-        drafts = [
-            library.ask(row["question"], earlier=earlier_questions(row))
-            for row in tqdm(rows, name, disable=None)
-        ]
-    return [_graded(row, draft) for row, draft in zip(rows, drafts, strict=True)]
+    return [row for row in rows if row.get("answerability") not in ("partial", "underspecified")]
+
+
+@cache
+def _library(name: str, preset: Preset) -> Library:
+    return Library.of_set(name, SETTINGS[preset])
+
+
+def _ask(library: Library, row: dict[str, Any]) -> Draft:
+    return library.ask(row["question"], earlier=earlier_questions(row))
 
 
 def earlier_questions(row: dict[str, Any]) -> list[str]:

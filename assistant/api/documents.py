@@ -16,8 +16,10 @@ from rest_framework.response import Response
 
 from assistant.documents.batches import UploadResult, accept_batch
 from assistant.documents.originals import original_response
+from assistant.documents.restrictions import Audience, groups_of, restrict
 from assistant.documents.uploads import accept_upload
 from assistant.documents.versions import retire_documents, withdraw
+from assistant.kinds.requests import Groups
 from assistant.models import Document
 from assistant.search.library import listed_documents
 from calibration.api.base import IDEMPOTENCY, PAGING, ProjectView, documented, page_of, reply
@@ -28,15 +30,13 @@ from sprout_core.limits import check_limit
 from sprout_core.validation import parse
 
 _FORM_OVERHEAD = 65_536
-_FORM = {
-    "type": "object",
-    "required": ["file"],
-    "properties": {
-        "file": {"type": "string", "format": "binary"},
-        "name": {"type": "string", "description": "The file's own name by default."},
-    },
+_FIELDS = {
+    "file": {"type": "string", "format": "binary"},
+    "name": {"type": "string", "description": "The file's own name by default."},
+    "groups": {"type": "string", "description": "Who may read it, with commas between."},
 }
-_ARCHIVE = _FORM | {"properties": {"file": {"type": "string", "format": "binary"}}}
+_FORM = {"type": "object", "required": ["file"], "properties": _FIELDS}
+_ARCHIVE = _FORM | {"properties": {key: _FIELDS[key] for key in ("file", "groups")}}
 
 
 class DocumentSummary(BaseModel, from_attributes=True):
@@ -49,6 +49,7 @@ class DocumentSummary(BaseModel, from_attributes=True):
     notices: list[str] = Field(description="What could not be read, or was read by OCR.")
     replaces: int | None = Field(description="The version that this upload takes the place of.")
     passage_count: int
+    groups: list[str] = Field([], description="Who may be answered from it. Empty for everyone.")
 
 
 class DocumentDetail(DocumentSummary):
@@ -58,6 +59,7 @@ class DocumentDetail(DocumentSummary):
 class TextUpload(BaseModel, extra="forbid"):
     name: str = Field(description="Such as `faq.md`; its ending gives the format.")
     text: str
+    groups: Groups = Field([], description="Who may read it. If empty, that stays as it was.")
 
 
 class UploadParser(parsers.MultiPartParser):
@@ -82,6 +84,12 @@ class DocumentsView(ProjectView):
     def documents(self) -> QuerySet[Document]:
         return self.project.documents.defer(*Document.LARGE)
 
+    def show(
+        self, document: Document, record: type[DocumentSummary] = DocumentSummary
+    ) -> BaseModel:
+        shown = record.model_validate(document)
+        return shown.model_copy(update={"groups": groups_of(self.project, document.name)})
+
 
 class DocumentList(DocumentsView):
     parser_classes = (UploadParser, JSONParser)
@@ -89,7 +97,7 @@ class DocumentList(DocumentsView):
     @documented("list_documents", {200: page_of(DocumentSummary)}, parameters=PAGING)
     def get(self, request: Request, name: str) -> Response:
         """The versions in use or waiting, and uploads that failed and were not tried again."""
-        return self.page(listed_documents(self.project), DocumentSummary.model_validate)
+        return self.page(listed_documents(self.project), self.show)
 
     @documented(
         "upload_document",
@@ -99,21 +107,29 @@ class DocumentList(DocumentsView):
     )
     def post(self, request: Request, name: str) -> Response:
         """Add a document, or a new version of one. It is `pending` until a worker indexes it."""
-        file_name, data = _read_upload(request)
+        file_name, data, groups = _read_upload(request)
         [document] = self.once(
             lambda: None,
-            lambda _: [accept_upload(self.project, file_name, data)],
+            lambda _: [accept_upload(self.project, file_name, data, groups, self.key.actor)],
             lambda _: self.documents,
-            content=[file_name, hashlib.sha256(data).hexdigest()],
+            content=[file_name, hashlib.sha256(data).hexdigest(), *groups],
         )
-        return reply(DocumentSummary.model_validate(document), 202)
+        return reply(self.show(document), 202)
 
 
 class DocumentView(DocumentsView):
     @documented("get_document", {200: DocumentDetail})
     def get(self, request: Request, name: str, id: int) -> Response:
         """One version, with its stored text."""
-        return reply(DocumentDetail.model_validate(get_object_or_404(self.documents, pk=id)))
+        return reply(self.show(get_object_or_404(self.documents, pk=id), DocumentDetail))
+
+    @documented("restrict_document", {200: DocumentSummary}, request=Audience)
+    def patch(self, request: Request, name: str, id: int) -> Response:
+        """Keep every version of the document to some groups, or with none open it to all."""
+        document = get_object_or_404(self.documents, pk=id)
+        groups = parse(Audience, request.data).groups
+        restrict(self.project, [document.name], groups, actor=self.key.actor)
+        return reply(self.show(document))
 
     @documented("delete_document", {204: None})
     def delete(self, request: Request, name: str, id: int) -> Response:
@@ -143,18 +159,23 @@ class ArchiveView(DocumentsView):
     def post(self, request: Request, name: str) -> Response:
         """Add each document in a zip file, named by its path. Sending it twice is harmless."""
         file_name = "archive.zip"
-        result = accept_batch(self.project, [(file_name, _only_file(request))])
+        files = [(file_name, _only_file(request))]
+        result = accept_batch(self.project, files, _groups(request), self.key.actor)
         if result.refused and result.refused[0].document == file_name:
             raise InputError(result.refused[0].cause)
         return reply(result, 202)
 
 
-def _read_upload(request: Request) -> tuple[str, bytes]:
+def _read_upload(request: Request) -> tuple[str, bytes, list[str]]:
     if request.content_type.startswith("application/json"):
         upload = parse(TextUpload, request.data)
-        return upload.name, upload.text.encode()
+        return upload.name, upload.text.encode(), upload.groups
     file = _only_file(request)
-    return str(request.POST.get("name") or file.name), file.read()
+    return str(request.POST.get("name") or file.name), file.read(), _groups(request)
+
+
+def _groups(request: Request) -> list[str]:
+    return parse(Audience, {"groups": ",".join(request.POST.getlist("groups"))}).groups
 
 
 def _only_file(request: Request) -> Any:

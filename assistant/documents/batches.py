@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from assistant.documents.formats import SUFFIXES
 from assistant.documents.formats.package import ZIP_DAMAGE
 from assistant.documents.ingest import Remark, is_hidden
+from assistant.documents.restrictions import Audience
 from assistant.documents.uploads import accept_upload
 from assistant.documents.versions import LIVE, versions_of
 from assistant.kinds.projects import documents_settings
@@ -21,6 +22,7 @@ from calibration.models import Project
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit, limits
 from sprout_core.strings import clean
+from sprout_core.validation import parse
 
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _SMALL_BYTES = 10_000_000
@@ -39,10 +41,15 @@ class UploadResult(BaseModel):
     refused: list[Remark] = []
 
 
-def accept_batch(project: Project, files: Iterable[tuple[str, IO[bytes]]]) -> UploadResult:
-    """Store each file under its path. One that is refused stops no other."""
+def accept_batch(
+    project: Project,
+    files: Iterable[tuple[str, IO[bytes]]],
+    groups: str | list[str] = "",
+    actor: str = "",
+) -> UploadResult:
+    """Store each file under its path, for `groups` if given. One that is refused stops no other."""
     documents_settings(project)
-    batch = _Batch(project)
+    batch = _Batch(project, parse(Audience, {"groups": groups}).groups, actor)
     for path, file in files:
         name = _tidied(path)
         if name.lower().endswith(".zip") and "/" not in name:
@@ -53,7 +60,8 @@ def accept_batch(project: Project, files: Iterable[tuple[str, IO[bytes]]]) -> Up
 
 
 class _Batch:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, groups: list[str], actor: str) -> None:
+        self.groups, self.actor = groups, actor
         self.project, self.result = project, UploadResult()
         self.digests: dict[str, str] = {}
 
@@ -73,7 +81,7 @@ class _Batch:
             return  # The same file twice.
         before = versions_of(self.project, free).values_list("version", flat=True).first() or 0
         try:
-            document = accept_upload(self.project, free, data)
+            document = accept_upload(self.project, free, data, self.groups, self.actor)
         except InputError as error:
             self._refuse(name, str(error))
             return

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from assistant.documents.formats import SUFFIXES
+from assistant.documents.restrictions import Audience, restrict
 from assistant.documents.versions import (
     LIVE,
     is_well_read,
@@ -22,12 +23,15 @@ from sprout_core.broker import send_on_commit
 from sprout_core.errors import InputError, UnavailableError
 from sprout_core.leases import MAX_ATTEMPTS, claim, renewing, unclaimed
 from sprout_core.limits import check_limit
+from sprout_core.validation import parse
 
 
 @transaction.atomic
-def accept_upload(project: Project, name: str, data: bytes) -> Document:
+def accept_upload(
+    project: Project, name: str, data: bytes, groups: str | list[str] = "", actor: str = ""
+) -> Document:
     """Store the file and queue it for indexing. The same bytes again change nothing, unless
-    the reader has improved.
+    the reader has improved. Without `groups`, a document keeps the restriction that it had.
     """
     documents_settings(project)
     check_limit("max_document_bytes", len(data), "The file's size")
@@ -36,6 +40,8 @@ def accept_upload(project: Project, name: str, data: bytes) -> Document:
     if not data:
         raise InputError(f"{name[:200]!r} is empty.")
     project.lock()
+    if wanted := parse(Audience, {"groups": groups}).groups:
+        restrict(project, [name], wanted, actor=actor)
     document = new_document(project, name, data, uploaded=True)
     same = unchanged_version(document)
     if same and (same.status == Document.Status.PENDING or is_well_read(same)):

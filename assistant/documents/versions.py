@@ -28,11 +28,17 @@ LIVE = (Document.Status.PENDING, Document.Status.READY)
 
 def new_document(project: Project, name: str, data: bytes, *, uploaded: bool) -> Document:
     """An unsaved version of the file `name`."""
-    name = clean(name)
+    digest = hashlib.sha256(data).hexdigest()
+    return Document(
+        project=project, name=document_name(name), digest=digest, uploaded=uploaded, upload=data
+    )
+
+
+def document_name(given: str) -> str:
+    name = clean(given)
     if not name.strip() or len(name) > 500:
         raise InputError("A document's name has 1 to 500 characters.")
-    digest = hashlib.sha256(data).hexdigest()
-    return Document(project=project, name=name, digest=digest, uploaded=uploaded, upload=data)
+    return name
 
 
 def versions_of(project: Project, name: str) -> QuerySet[Document]:

@@ -10,8 +10,9 @@ from assistant.kinds.registry import ProjectKind
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings
 from assistant.kinds.submissions import Place, Submission, Trace
-from assistant.search.library import corpus_of, locate
+from assistant.search.library import locate
 from assistant.search.settings import index_key
+from assistant.search.shelves import corpus_of
 from calibration.models import Action, Decision, Project
 from calibration.policy.rules import REASONS
 from confessions.reports import Finding
@@ -56,7 +57,7 @@ class DocumentsKind(ProjectKind):
 def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequest) -> Submission:
     draft = write_draft(
         request.question,
-        corpus_of(project, index_key(settings)),
+        corpus_of(project, index_key(settings), request.groups),
         settings,
         earlier=[turn.content for turn in request.history if turn.role == "user"],
         language=request.language.partition("-")[0] or None,
@@ -68,7 +69,11 @@ def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequ
         quoted = " ".join(c.quote for c in citations[: len(citations) - len(draft.rivals)])
         findings, unchecked = inspect_draft(request.question, draft.text, quote=quoted)
     sides = [draft.disputed, *(rival.citation for rival in draft.rivals)] if draft.disputed else []
-    understood = {"searched": draft.searched, "respelled": draft.respelled}
+    understood = {
+        "searched": draft.searched,
+        "respelled": draft.respelled,
+        "groups": request.groups,
+    }
     for typed, meant in draft.respelled.items():
         unchecked.append(f"Took “{typed}” to mean “{meant}”.")
     submission = Submission(

@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     FailFast,
     Field,
+    StringConstraints,
     field_validator,
     model_validator,
 )
@@ -78,6 +79,19 @@ Signals = Annotated[
 ]
 
 
+def _split(value: Any) -> Any:
+    return [name for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+Groups = Annotated[
+    list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=150)]],
+    FailFast(),
+    Field(max_length=1000),
+    BeforeValidator(_split),
+    AfterValidator(lambda names: sorted(set(map(clean, names)))),
+]
+
+
 class Request(BaseModel):
     """What any request may carry. A field that is null counts as left out."""
 
@@ -142,6 +156,9 @@ class InConversation(Request):
 
 class AskRequest(InConversation):
     question: str
+    groups: Groups = Field(
+        default_factory=list, description="The asker's, which open documents restricted to them."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,6 +1,6 @@
 from assistant.models.classifiers import TextModel
 from assistant.models.data_files import DataFile
-from assistant.models.documents import Document, Original, Passage
+from assistant.models.documents import Document, Original, Passage, Restriction
 from assistant.models.queries import Query, QueryTerms, ReferenceQuestion, Retrieval
 from assistant.models.telemetry import ReceivedSpan, ReceivedTrace
 
@@ -14,6 +14,7 @@ __all__ = [
     "ReceivedSpan",
     "ReceivedTrace",
     "ReferenceQuestion",
+    "Restriction",
     "Retrieval",
     "TextModel",
 ]

@@ -94,3 +94,19 @@ class Passage(models.Model):
 
     def __str__(self) -> str:
         return self.text[:80]
+
+
+class Restriction(models.Model):
+    """Who may be answered from a document. It holds for every version, past or to come."""
+
+    project = models.ForeignKey(
+        Project, models.PROTECT, related_name="restrictions", db_index=False
+    )
+    name = models.CharField(max_length=500, help_text="The document's.")
+    groups = models.JSONField(help_text="An asker needs one of these.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "name", name="one_restriction_per_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,11 +1,13 @@
 """Searching a project's passages by cosine and BM25 together: the interface, and in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from assistant.backends import Floats
-from assistant.search.ranking import Bm25, PassageArrays, Row, best_passages, standardised
+from assistant.search.ranking import Bm25, Counts, PassageArrays, best_passages, standardised
 from assistant.search.records import Retrieved
 
 
@@ -31,26 +33,42 @@ class Index(Protocol):
 
 
 class MemoryIndex:
-    """Scores every passage."""
+    """Scores every passage. It copies no vectors, so many indexes can share the same segments."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
-        self._passages = PassageArrays(rows)
-        self._bm25 = Bm25(len(self), int(self._passages.lengths.sum()))
+    def __init__(self, segments: Sequence[PassageArrays], order: Counts | None = None) -> None:
+        """`order` lists the rows to search, counted through all the segments. Ties follow it."""
+        self._segments = segments or [PassageArrays([])]
+        digests = np.concatenate([segment.digests for segment in self._segments])
+        order = np.arange(len(digests)) if order is None else order
+        self._rows = order[np.sort(np.unique(digests[order], return_index=True)[1])]
+        self._places = np.full(len(digests), -1)
+        self._places[self._rows] = np.arange(len(self._rows))
+        self._ids = np.concatenate([np.array(s.ids, np.int64) for s in self._segments])[self._rows]
+        self.lengths: Counts = np.concatenate([s.lengths for s in self._segments])[self._rows]
+        self._bm25 = Bm25(len(self), int(self.lengths.sum()))
 
     def __len__(self) -> int:
-        return len(self._passages.ids)
+        return len(self._rows)
+
+    def occurrences(self, term: str) -> tuple[Counts, Counts]:
+        found, first = [], 0
+        for segment in self._segments:
+            rows, counts = segment.occurrences(term)
+            found.append([self._places[first + rows], counts])
+            first += len(segment.ids)
+        places, counts = np.concatenate(found, axis=1)
+        return places[places >= 0], counts[places >= 0]
 
     def search(
         self, vector: Floats, terms: Sequence[str], *, keyword_weight: float, limit: int
     ) -> Found:
-        passages = self._passages
         rarity = {
-            term: self._bm25.rarity(len(passages.occurrences(term)[0]))
-            for term in sorted(set(terms))
+            term: self._bm25.rarity(len(self.occurrences(term)[0])) for term in sorted(set(terms))
         }
         if not len(self):
             return Found([], rarity)
-        cosines, bm25 = passages.cosines(vector), self._bm25.scores(passages, rarity)
+        cosines = np.concatenate([s.cosines(vector) for s in self._segments])[self._rows]
+        bm25 = self._bm25.scores(self, rarity)
         scores = standardised(cosines, cosines.mean(), cosines.var())
         scores += keyword_weight * standardised(bm25, bm25.mean(), bm25.var())
-        return Found(best_passages(self._passages.ids, cosines, bm25, scores, limit), rarity)
+        return Found(best_passages(self._ids, cosines, bm25, scores, limit), rarity)

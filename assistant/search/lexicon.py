@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-
-from pydantic import BaseModel
 
 from sprout_core.text.terms import STOP_WORDS
 
@@ -20,15 +19,24 @@ _BEFORE = re.compile(rf"\b({_SHORT_FORM})s? (?:\(|stands for )([^().,;\n]{{5,80}
 _PHRASE_WORD = re.compile(r"[^\W\d_]+")
 
 
-class Vocabulary(BaseModel, frozen=True):
-    """What one document adds to its project's Lexicon."""
+@dataclass
+class Vocabulary:
+    """What some documents add to their project's Lexicon."""
 
-    words: dict[str, int] = {}
-    acronyms: dict[str, str] = {}
+    words: Counter[str] = field(default_factory=Counter)
+    acronyms: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     @classmethod
     def of(cls, text: str) -> "Vocabulary":
-        return cls(words=Counter(_WORD.findall(text.lower())), acronyms=dict(_definitions(text)))
+        return cls(Counter(_WORD.findall(text.lower())), Counter(_definitions(text)))
+
+    def add(self, other: "Vocabulary") -> None:
+        self.words.update(other.words)
+        self.acronyms.update(other.acronyms)
+
+    def subtract(self, other: "Vocabulary") -> None:
+        self.words -= other.words
+        self.acronyms -= other.acronyms
 
 
 class Lexicon:
@@ -37,7 +45,7 @@ class Lexicon:
         self._acronyms: dict[str, set[str]] = {}
         for vocabulary in vocabularies:
             self._counts.update(vocabulary.words)
-            for short, long in vocabulary.acronyms.items():
+            for short, long in vocabulary.acronyms:
                 self._acronyms.setdefault(short, set()).add(long)
         self._by_initial: dict[str, list[str]] = {}
         for word in self._counts:

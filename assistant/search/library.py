@@ -1,9 +1,8 @@
-"""A project's current passages, and their index, which is made anew when its documents change."""
+"""A project's current documents, and the passages and places that a search names."""
 
-import threading
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
@@ -11,17 +10,9 @@ from assistant.answers import records
 from assistant.documents.formats.text import Scanned, page_at, recognition_of
 from assistant.kinds.submissions import Citation
 from assistant.models import Document, Passage
-from assistant.search.corpus import Corpus
-from assistant.search.index import MemoryIndex
-from assistant.search.lexicon import Lexicon, Vocabulary
 from assistant.search.outline import Outline
-from assistant.search.postgres.index import PostgresIndex
-from assistant.search.postgres.table import has_table
 from assistant.search.records import Passage as FetchedPassage
 from calibration.models import Project
-from sprout_core.errors import UnavailableError
-
-_loading = threading.Lock()
 
 
 def current_documents(project: Project) -> QuerySet[Document]:
@@ -37,13 +28,6 @@ def listed_documents(project: Project) -> QuerySet[Document]:
 
 def revision_of(project: Project) -> int:
     return int(project.documents.aggregate(last=Max("revision"))["last"] or 0)
-
-
-def corpus_of(project: Project, index_key: str) -> Corpus:
-    """The project's documents, which must have been indexed with `index_key`."""
-    state = (project.created_at, revision_of(project))
-    with _loading:  # Requests that arrive together share one load.
-        return _load(project, state, index_key)
 
 
 def fetch_passages(ids: list[int]) -> list[FetchedPassage]:
@@ -71,42 +55,13 @@ def locate(citations: Sequence[records.Citation]) -> list[Citation]:
                 page=page,
                 page_name=names[page - 1] if page and names else "",
                 ocr=recognition_of([Scanned(**s) for s in scanned], cited.start, cited.end),
-                headings=_outline(born, document_id).titles_over(cited.end),
+                headings=outline_of(born, document_id).titles_over(cited.end),
             )
         )
     return located
 
 
-@lru_cache(maxsize=8)
-def _load(project: Project, state: object, index_key: str) -> Corpus:
-    documents = current_documents(project)
-    if documents.exclude(index_key=index_key).exists():
-        raise UnavailableError(
-            f"The documents of {project} were indexed with other settings. "
-            f"`sprout project {project}` indexes them again."
-        )
-    return Corpus(
-        index=PostgresIndex(project.pk) if has_table() else memory_index(project),
-        lexicon=cache(partial(_lexicon, documents)),
-        fetch=fetch_passages,
-        outline=lambda passage: _outline(project.created_at, passage.document_id),
-    )
-
-
-def _lexicon(documents: QuerySet[Document]) -> Lexicon:
-    return Lexicon(map(Vocabulary.of, documents.values_list("text", flat=True).iterator(20)))
-
-
 @lru_cache(maxsize=64)
-def _outline(born: datetime, document_id: int) -> Outline:
+def outline_of(born: datetime, document_id: int) -> Outline:
     """A version never changes. Its project's birth tells it from another database's."""
     return Outline(Document.objects.defer("upload").get(pk=document_id).content)
-
-
-def memory_index(project: Project) -> MemoryIndex:
-    rows = (
-        Passage.objects.filter(document__in=current_documents(project))
-        .order_by("document__name", "start", "id")  # Ties break alike on every database.
-        .values_list("id", "vector", "terms")
-    )
-    return MemoryIndex((pk, bytes(vector), bytes(terms)) for pk, vector, terms in rows.iterator())

@@ -56,21 +56,19 @@ class Bm25:
 
 
 class PassageArrays:
-    """The vectors and terms of distinct passages, in the order given."""
+    """The vectors and terms of passages, in the order given."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self.ids: list[int] = []
-        sizes = []
-        seen: dict[int, None] = {}
+        sizes, digests = [], []
         vectors, terms = bytearray(), bytearray()
         for passage_id, vector, passage_terms in rows:
-            if (digest := content_digest(vector, passage_terms)) not in seen:
-                seen[digest] = None
-                self.ids.append(passage_id)
-                sizes.append(len(passage_terms) // TERM_ID.itemsize)
-                vectors += vector
-                terms += passage_terms
-        self.digests: Counts = np.array(list(seen), dtype=np.int64)
+            self.ids.append(passage_id)
+            digests.append(content_digest(vector, passage_terms))
+            sizes.append(len(passage_terms) // TERM_ID.itemsize)
+            vectors += vector
+            terms += passage_terms
+        self.digests: Counts = np.array(digests, dtype=np.int64)
         self.lengths: Counts = np.array(sizes, dtype=np.int64)
         self._vectors = np.frombuffer(vectors, VECTOR).reshape(len(sizes), -1 if sizes else 0)
         # One sorted array of (term, row), an entry for each occurrence, is the inverted index.
@@ -102,12 +100,16 @@ def standardised(scores: Scores, mean: float, variance: float) -> Scores:
 
 
 def best_passages(
-    ids: Sequence[int], cosines: Scores, bm25: Scores, scores: Scores, limit: int
+    ids: Sequence[int] | Counts, cosines: Scores, bm25: Scores, scores: Scores, limit: int
 ) -> list[Retrieved]:
     found = dict.fromkeys([*top_rows(scores, limit), *top_rows(cosines, 2)])
     return [
         Retrieved(
-            passage_id=ids[row], rank=rank, cosine=cosines[row], bm25=bm25[row], score=scores[row]
+            passage_id=int(ids[row]),
+            rank=rank,
+            cosine=cosines[row],
+            bm25=bm25[row],
+            score=scores[row],
         )
         for rank, row in enumerate(found, 1)
     ]

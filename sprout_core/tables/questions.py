@@ -29,6 +29,7 @@ class QuestionRow:
     facts: list[list[str]] = field(default_factory=list)
     """What a right draft must hold: one phrase of each group."""
     history: list[dict[str, Any]] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
     tags: dict[str, str] = field(default_factory=dict)
     language: str | None = None
     subject: str | None = None
@@ -55,12 +56,12 @@ def read_questions(
         return _read_plain_list(source)
     table = open_table(source, (*_QUESTION, *_ANSWERS), named)
     question = table.find(*_QUESTION) or table.require("question")
-    facts, history = table.find("facts"), table.find("history")
+    facts, history, groups = map(table.find, ("facts", "history", "groups"))
     if need_answers and not facts:
         table.require(*_ANSWERS)
     answer_columns = [column for name in _ANSWERS if (column := table.find(name))]
     evidence, language, subject = map(table.find, ("evidence", "language", "subject"))
-    used = [question, *answer_columns, evidence, facts, history, language, subject]
+    used = [question, *answer_columns, evidence, facts, history, groups, language, subject]
     keys, tags = Keys(table), Tags(table, used)
     rows = []
     for row in table:
@@ -77,6 +78,7 @@ def read_questions(
                 evidence=_read_texts(row, evidence),
                 facts=row.read(facts, _parse_facts),
                 history=row.read(history, parse_history),
+                groups=_read_texts(row, groups),
                 tags=tags.read(row),
                 language=row.read(language, parse_name),
                 subject=row.read(subject, parse_name),

@@ -70,6 +70,7 @@ ROUTES = [
     Route("documents/<int:pk>/", "document", viewer.whole, Role.OBSERVER),
     Route("documents/upload/", "upload", documents.upload, action_of="documents"),
     Route("documents/<int:pk>/remove/", "remove", documents.remove, action_of="documents"),
+    Route("documents/<int:pk>/groups/", "restrict", documents.set_groups, action_of="documents"),
     Route("data/", "data_files", data_files.page),
     Route("data/<int:pk>/", "data_file", data_files.check),
     Route("policies/", "policies", policies.page, Role.OBSERVER),

@@ -36,6 +36,10 @@ class Visit:
         return f"user:{self.user.username}"
 
     @property
+    def groups(self) -> list[str]:
+        return list(self.user.groups.values_list("name", flat=True))
+
+    @property
     def posted(self) -> Any:
         """What a form is bound to: nothing, unless it was sent."""
         return self.request.POST if self.request.method == "POST" else None

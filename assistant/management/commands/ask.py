@@ -22,16 +22,19 @@ class Command(SproutCommand):
         parser.add_argument("--file", type=Path, help="JSON Lines, CSV, or one question a line")
         parser.add_argument("--language", help="the question's language, such as es")
         parser.add_argument("--subject", help="whose data the question is")
+        parser.add_argument("--groups", help="the asker's, with commas between")
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, path = find_project(options["name"]), options["file"]
         if (options["question"] is None) == (path is None):
             raise InputError("Give either a question or --file.")
         if path is None:
-            fields = {name: options[name] for name in ("question", "language", "subject")}
+            fields = {name: options[name] for name in ("question", "language", "subject", "groups")}
             requests = [parse(AskRequest, fields)]
-        elif options["language"] or options["subject"]:
-            raise InputError("With --file, give language and subject as columns of the file.")
+        elif options["language"] or options["subject"] or options["groups"]:
+            raise InputError(
+                "With --file, give language, subject and groups in its columns."
+            )
         else:
             questions = read_questions(path, need_answers=False)
             requests = [request_from_row(path, row) for row in questions.rows]

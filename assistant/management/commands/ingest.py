@@ -5,6 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from assistant.documents.formats import SUFFIXES, is_picture
 from assistant.documents.ingest import find_files, ingest
+from assistant.documents.restrictions import restrict
 from assistant.documents.versions import outdated_documents, reindex
 from assistant.kinds.projects import save_project
 from calibration.command import ACTOR, BAD_INPUT, SproutCommand
@@ -25,6 +26,9 @@ class Command(SproutCommand):
             help="with none, only read kept files again if the reader has improved",
         )
         parser.add_argument("--prune", action="store_true", help="retire documents that are gone")
+        parser.add_argument(
+            "--groups", help="keep these files to some groups, with commas between; '' opens them"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         found = find_files(options["paths"])
@@ -35,6 +39,8 @@ class Command(SproutCommand):
             places = ", ".join(map(str, options["paths"]))
             raise InputError(f"{places}: No file ends in one of {', '.join(sorted(SUFFIXES))}.")
         project = save_project(options["name"], kind=Kind.DOCUMENTS, actor=ACTOR)
+        if options["groups"] is not None:
+            restrict(project, found.files, options["groups"], actor=ACTOR)
         result = ingest(project, found, prune=options["prune"])
         for document in outdated_documents(project):
             reindex(document)

@@ -1,6 +1,6 @@
 """An index that holds a fixed amount in memory, and has PostgreSQL find the candidates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -31,6 +31,13 @@ EXACT_UP_TO = 5000  # So few vectors are scanned as fast as HNSW is walked.
 NEAREST = 40
 EF_SEARCH = 200
 
+# The passages in use that an asker may read. It takes the project and the asker's groups.
+_READABLE = """assistant_passage p JOIN assistant_document d ON d.id = p.document_id
+    WHERE d.project_id = %s AND d.status = 'ready' AND NOT EXISTS (
+        SELECT FROM assistant_restriction r
+        WHERE r.project_id = d.project_id AND r.name = d.name AND NOT r.groups ?| %s::text[]
+    )"""
+
 
 @dataclass(frozen=True)
 class Matches:
@@ -54,12 +61,19 @@ class PostgresIndex:
     it gives the rarity of common terms, and the means and variances behind each z.
     """
 
-    def __init__(self, project_id: int) -> None:
-        self._project = project_id
-        rows = "FROM assistant_search WHERE project_id = %s"
-        [[passages, size]] = fetch(f"SELECT count(*), sum(length(terms)) {rows}", project_id)
+    def __init__(
+        self, project_id: int, groups: Collection[str] = (), *, filtered: bool = False
+    ) -> None:
+        """What `groups` may not read is never a hit. If `filtered`, nor is it a candidate."""
+        self._project, self._asker = project_id, (project_id, sorted(groups))
+        self._scope, self._given = "TRUE", self._asker if filtered else ()
+        if filtered:
+            self._scope = f"EXISTS (SELECT FROM {_READABLE} AND p.digest = s.digest)"
+        rows = f"FROM assistant_search s WHERE {self._scope} AND project_id = %s"
+        given = *self._given, project_id
+        [[passages, size]] = fetch(f"SELECT count(*), sum(length(terms)) {rows}", *given)
         self._bm25 = Bm25(passages, (size or 0) // TERM_ID.itemsize)
-        first = fetch(f"SELECT digest {rows} ORDER BY digest LIMIT %s", project_id, SAMPLE)
+        first = fetch(f"SELECT digest {rows} ORDER BY digest LIMIT %s", *given, SAMPLE)
         self._sample = self._load([digest for (digest,) in first])
         self._scale = passages / max(len(self._sample.ids), 1)
 
@@ -95,11 +109,11 @@ class PostgresIndex:
     def nearest(self, vector: Floats, count: int) -> list[int]:
         size = len(vector)
         nearest = (
-            "SELECT digest FROM assistant_search "
-            f"WHERE project_id = %s AND vector_dims(embedding) = {size} "
+            f"SELECT digest FROM assistant_search s WHERE {self._scope} "
+            f"AND project_id = %s AND vector_dims(embedding) = {size} "
             "ORDER BY {} <#> %s::halfvec LIMIT %s"
         )
-        parameters = self._project, vector_text(vector), count
+        parameters = *self._given, self._project, vector_text(vector), count
         rows = []
         if len(self) > EXACT_UP_TO and size in INDEXED_DIMENSIONS:
             with transaction.atomic():
@@ -143,11 +157,12 @@ class PostgresIndex:
         ]
         # As two strings of bytes, since thousands of rows would take longer to send than to find.
         [[numbers, terms]] = fetch(
-            """SELECT string_agg(int8send(digest) || int8send(length(terms))
+            f"""SELECT string_agg(int8send(digest) || int8send(length(terms))
                 || float8send(embedding <#> %s::halfvec), ''), string_agg(terms, '')
-            FROM assistant_search
-            WHERE words @@ ANY(%s::tsquery[]) AND vector_dims(embedding) = %s""",
+            FROM assistant_search s
+            WHERE {self._scope} AND words @@ ANY(%s::tsquery[]) AND vector_dims(embedding) = %s""",
             vector_text(vector),
+            *self._given,
             queries,
             len(vector),
         )
@@ -173,14 +188,13 @@ class PostgresIndex:
 
     def _load(self, digests: list[int]) -> PassageArrays:
         rows = fetch(
-            """SELECT first.id, vector, terms FROM unnest(%s::bigint[]) AS wanted (digest),
+            f"""SELECT first.id, vector, terms FROM unnest(%s::bigint[]) AS wanted (digest),
             LATERAL (
                 SELECT p.id, vector, terms, name, start
-                FROM assistant_passage p JOIN assistant_document d ON d.id = p.document_id
-                WHERE p.digest = wanted.digest AND d.project_id = %s AND d.status = 'ready'
+                FROM {_READABLE} AND p.digest = wanted.digest
                 ORDER BY name, start, p.id LIMIT 1
             ) first ORDER BY name, start, first.id""",
             sorted(set(map(int, digests))),
-            self._project,
+            *self._asker,
         )
         return PassageArrays(rows)

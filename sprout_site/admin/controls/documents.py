@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from assistant.documents.batches import UploadResult, accept_batch
 from assistant.documents.formats import SUFFIXES
+from assistant.documents.restrictions import groups_of, restrict
 from assistant.documents.versions import retire_documents, withdraw
 from assistant.kinds.projects import documents_settings
 from assistant.models import Document
@@ -24,10 +25,12 @@ MAX_NAMED = 20
 def page(visit: ProjectVisit) -> HttpResponse:
     documents_settings(visit.project)
     documents = listed_documents(visit.project)
+    listed = numbered_page(visit, documents.order_by("-id"))
     return visit.render(
         "documents",
         "Documents",
-        page=numbered_page(visit, documents.order_by("-id")),
+        page=listed,
+        rows=[(document, groups_of(visit.project, document.name)) for document in listed],
         pending=documents.filter(status=Document.Status.PENDING).count(),
         ready=documents.filter(status=Document.Status.READY).count(),
         failed=documents.filter(status=Document.Status.FAILED).count(),
@@ -46,7 +49,16 @@ def upload(visit: ProjectVisit) -> HttpResponse:
     if len(paths) != len(folder) or not all(paths):
         paths = [file.name or "" for file in folder]
     named: list[tuple[str, Any]] = [(file.name or "", file) for file in files]
-    _tell(visit, accept_batch(visit.project, [*named, *zip(paths, folder, strict=True)]))
+    named += zip(paths, folder, strict=True)
+    _tell(visit, accept_batch(visit.project, named, request.POST.get("groups", ""), visit.actor))
+    return visit.redirect("documents")
+
+
+def set_groups(visit: ProjectVisit, pk: int) -> HttpResponse:
+    name = get_object_or_404(visit.project.documents.only("name", "project"), pk=pk).name
+    restrict(visit.project, [name], visit.request.POST.get("groups", ""), actor=visit.actor)
+    groups = groups_of(visit.project, name)
+    visit.say(f"{name} is for {', '.join(groups) + ' only' if groups else 'everyone'}.")
     return visit.redirect("documents")
 
 

@@ -4,15 +4,18 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth import admin
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
-from unfold.widgets import UnfoldAdminSelectWidget
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
+from assistant.documents.restrictions import Audience
 from calibration.access import set_member
 from calibration.models import Project, Role
 from calibration.models.projects import MEMBER_ROLES
+from sprout_core.errors import InputError
+from sprout_core.validation import parse
 
 
 class NewUserForm(UserCreationForm):  # type: ignore[misc]
@@ -29,8 +32,27 @@ class NewUserForm(UserCreationForm):  # type: ignore[misc]
     )
 
 
+class ChangeUserForm(UserChangeForm):  # type: ignore[misc]
+    group_names = forms.CharField(
+        label="Groups",
+        required=False,
+        widget=UnfoldAdminTextInputWidget,
+        help_text="With commas between. They open restricted documents. Signing on replaces them.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["group_names"] = ", ".join(group.name for group in self.instance.groups.all())
+
+    def clean_group_names(self) -> list[str]:
+        try:
+            return parse(Audience, {"groups": self.cleaned_data["group_names"]}).groups
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
 class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
-    form = UserChangeForm
+    form = ChangeUserForm
     add_form = NewUserForm
     change_password_form = AdminPasswordChangeForm
     list_display = ("username", "email", "projects", "state")
@@ -41,7 +63,7 @@ class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
     add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "project", "role")}),)
     fieldsets = (
         (None, {"fields": ("username", "password", "first_name", "last_name", "email")}),
-        ("Access", {"fields": ("is_active", "is_superuser")}),
+        ("Access", {"fields": ("is_active", "is_superuser", "group_names")}),
     )
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -49,6 +71,9 @@ class UserAdmin(admin.UserAdmin, ModelAdmin):  # type: ignore[misc, type-arg]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
+        if "group_names" in form.changed_data:
+            names = form.cleaned_data["group_names"]
+            obj.groups.set(Group.objects.get_or_create(name=name)[0] for name in names)
         if project := form.cleaned_data.get("project"):
             role, actor = form.cleaned_data["role"] or Role.ASKER, request.user.get_username()
             set_member(project, obj, role, actor=f"user:{actor}")

@@ -11,6 +11,7 @@ _CAUSES = {
     "settings": "Settings changed",
     "pin": "A Fit was pinned",
     "unpin": "The Fit was unpinned",
+    "restriction": "Who may read documents changed",
     "revocation": "Audits revoked the guarantee",
     "withdrawal": "New verdicts ended the certificate",
     "documents": "The documents changed",

@@ -71,6 +71,7 @@ def earlier(visit: ProjectVisit) -> HttpResponse:
 
 def _ask(visit: ProjectVisit, question: str, *, after: Query | None) -> Query:
     fields: dict[str, Any] = {"question": question, "subject": visit.actor}
+    fields["groups"] = visit.groups
     if after:
         turns = conversation_of(visit, after).exclude(decision__reason=SMALL_TALK)
         fields["history"] = history_of(turns)

@@ -20,6 +20,7 @@ from assistant.decisions.asker import offered_places
 from assistant.decisions.responses import queries_of, show_decision, show_for_review
 from assistant.documents.formats.text import Block
 from assistant.documents.originals import is_pdf, original_response
+from assistant.documents.restrictions import may_read
 from assistant.kinds.submissions import Place
 from assistant.models import Document
 from assistant.search.library import current_documents
@@ -35,7 +36,12 @@ PART_CHARS = 40_000
 def for_asker(visit: ProjectVisit, pk: UUID, number: int) -> HttpResponse:
     shown = show_decision(own_query(visit, pk), with_draft=False)
     back = f"{page_url(visit.project, 'answer', pk)}#turn-{pk}"
-    return _at_place(visit, offered_places(shown), number, back)
+    places = offered_places(shown)
+    # The document may have been restricted since, or the asker may have left the group.
+    for place in places[number - 1 : number]:
+        if not may_read(visit.project, place.document, visit.groups):
+            raise Http404
+    return _at_place(visit, places, number, back)
 
 
 def for_reviewer(visit: ProjectVisit, pk: UUID, number: int) -> HttpResponse:

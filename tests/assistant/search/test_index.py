@@ -7,12 +7,15 @@ import pytest
 from django.db import connection
 
 from assistant.documents.formats.text import DocumentText
+from assistant.documents.restrictions import restrict
 from assistant.documents.versions import new_document, retire_documents, store_version
 from assistant.models import Passage
-from assistant.search.library import corpus_of, memory_index
+from assistant.search.library import current_documents
 from assistant.search.postgres import index as postgres
 from assistant.search.postgres import table
 from assistant.search.records import IndexedPassage
+from assistant.search.segments import index_over, memory_index, updated
+from assistant.search.shelves import corpus_of
 from sprout_core.errors import UnavailableError
 from tests.passages import EAST, places, search, store
 from tests.support import make_project
@@ -151,3 +154,47 @@ def test_the_table_is_built_from_the_passages_when_pgvector_comes_later(document
     in_memory = search(documents, "cat")
     table.create_table()
     assert search(documents, "cat", index=postgres.PostgresIndex(documents.pk)) == in_memory
+
+
+def test_a_restricted_document_weighs_on_nothing_for_others(documents):
+    store(documents, "b", "cat", "dog bird", vectors=[[0, 1], [0.6, 0.8]])
+    before = search(documents, "cat")
+    restrict(documents, ["a"], "hr, legal", actor="test")
+    store(
+        documents,
+        "a",
+        "cat",
+        *(f"cat cat w{n}" for n in range(60)),
+        vectors=[[0, 1]] + [[1, 0]] * 60,
+    )
+    for groups in ([], ["sales"]):
+        assert search(documents, "cat", index=corpus_of(documents, "key", groups).index) == before
+    assert len(corpus_of(documents, "key", ["legal"]).index) == 62
+    restrict(documents, ["a"], [], actor="test")
+    assert places(documents, "cat")[0][0] == "a"
+
+
+def test_an_index_in_hand_never_finds_a_restricted_document_added_since(documents):
+    store(documents, "a", "dog", "bird")
+    index = corpus_of(documents, "key").index
+    restrict(documents, ["b"], "hr", actor="test")
+    secret = store(documents, "b", "cat")
+    found = [hit.passage_id for hit in search(documents, "cat", index=index).hits]
+    assert not secret.passages.filter(pk__in=found)
+
+
+def test_a_change_loads_little_and_scores_as_a_fresh_load_does(documents):
+    rng = np.random.default_rng(0)
+    store(documents, "large", *(f"w{n} w{n % 7}" for n in range(200)))
+    segments, loaded = [], []
+    for step in range(40):
+        store(documents, f"note{rng.integers(12)}", f"w{step % 30} w1")
+        current = current_documents(documents).order_by("name")
+        sizes = dict(current.values_list("id", "passage_count"))
+        earlier, segments = segments, updated(segments, sizes)
+        loaded += [len(s.owners) for s in segments if not any(s is old for old in earlier)]
+        indexes = index_over(segments, list(sizes)), memory_index(documents)
+        ours, fresh = (search(documents, "w1 w3", index=index) for index in indexes)
+        assert ours == fresh
+    assert max(loaded[1:]) <= 12
+    assert sum(len(segment.owners) for segment in segments) <= 220

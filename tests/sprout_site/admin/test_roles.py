@@ -83,6 +83,7 @@ AUDITOR = {
     "test_alert": sent(lambda world: Alert.objects.filter(kind="test")),
     "card": Use("drawn", {"file": file("log.csv", b"confidence,correct\n0.9,1\n")}),
     "upload": sent(lambda world: Document.objects.filter(name="b.md"), files=file("b.md", b"B.")),
+    "restrict": sent(lambda world: world.project.restrictions.filter(name="leave.md"), groups="hr"),
     "remove": sent(lambda world: Document.objects.filter(name="leave.md", status="retired")),
     "refit": sent(lambda world: RefitRequest.objects.filter(actor=world.actor)),
     "roll_back": sent(lambda world: Change.objects.filter(after={"pinned_fit": 2})),

@@ -1,0 +1,95 @@
+import io
+import zipfile
+
+import pytest
+from django.contrib.auth.models import Group, User
+from django.test import Client
+
+from assistant.documents.batches import accept_batch
+from assistant.documents.restrictions import groups_of
+from assistant.documents.uploads import index_upload
+from calibration.access import set_member
+from calibration.models import Change
+from tests.support import Api, configure
+
+OPEN = "# Leave\n\nStaff get 25 days of leave."
+SECRET = (
+    "# Takeover\n\nThe Grand Takeover Plan (GTP) is to buy Zorvexia for $9 million."
+    "\n\n# Leave\n\nStaff get 40 days of leave."
+)
+QUESTIONS = ["How many days of leave do staff get?", "What is the price of zorvexa?", "gtp budget"]
+
+
+@pytest.fixture
+def filled(documents, run, write):
+    configure(documents, answer_style="whole")
+    run("ingest", documents, write("open.md", OPEN))
+    run("ingest", documents, write("secret.md", SECRET), "--groups", "board, legal")
+    return documents
+
+
+def answers(project, **fields):
+    api = Api(project, "auditor")
+    replies = [api.post("ask", {"question": q, **fields}).json() for q in QUESTIONS]
+    return [{**reply, "id": None, "created_at": None} for reply in replies]
+
+
+@pytest.mark.models
+def test_others_are_answered_as_if_the_document_were_not_there(filled, run, write):
+    leave, price, _ = answers(filled, groups=["legal"])
+    assert leave["vetoes"] == ["conflicting_sources"]
+    assert "$9 million" in price["draft"]
+    outside = answers(filled, groups=["sales"])
+    assert outside == answers(filled)
+    run("ingest", filled, write("open.md", OPEN), "--prune")
+    assert outside == answers(filled)
+
+
+@pytest.mark.models
+def test_a_source_closes_to_an_asker_who_leaves_the_group(filled):
+    ann, client = User.objects.create_user("ann"), Client()
+    set_member(filled, ann, "asker", actor="test")
+    ann.groups.add(Group.objects.create(name="board"))
+    client.force_login(ann)
+    asked = client.post("/admin/projects/handbook/try/", {"question": "What does Zorvexia cost?"})
+    source = f"{asked.url.partition('#')[0]}source/1/"
+    assert b"$9 million" in client.get(source).content
+    ann.groups.clear()
+    assert client.get(source).status_code == 404
+
+
+@pytest.mark.models
+def test_a_restriction_outlives_new_versions_until_it_is_lifted(documents):
+    api = Api(documents)
+    first = api.post("documents", {"name": "a.md", "text": "One.", "groups": ["hr"]}).json()
+    index_upload(first["id"])
+    api.delete(f"documents/{first['id']}")
+    second = api.post("documents", {"name": "a.md", "text": "Two."}).json()
+    assert (first["groups"], second["groups"]) == (["hr"], ["hr"])
+    route = f"{api.base}documents/{second['id']}"
+    assert api.client.patch(route, {"groups": [""]}, "application/json").status_code == 400
+    assert api.client.patch(route, {"groups": []}, "application/json").json()["groups"] == []
+    recorded = Change.objects.filter(what="restriction").order_by("id")
+    assert [change.after for change in recorded] == [{"a.md": ["hr"]}, {"a.md": []}]
+
+
+def test_a_refused_upload_restricts_nothing(documents):
+    body = {"name": "a.md", "text": "", "groups": ["hr"]}
+    assert Api(documents).post("documents", body).status_code == 400
+    assert groups_of(documents, "a.md") == []
+
+
+def test_a_superuser_sets_a_local_user_s_groups(admin_client):
+    ann = User.objects.create_user("ann")
+    form = {"is_active": "on", "group_names": "legal, board"}
+    admin_client.post(f"/admin/auth/user/{ann.pk}/change/", form)
+    assert sorted(group.name for group in ann.groups.all()) == ["board", "legal"]
+
+
+def test_every_file_of_a_zip_gets_the_upload_s_groups(documents):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("pay/bands.md", "Band 1 is $40,000.")
+    packed.seek(0)
+    accept_batch(documents, [("pay.zip", packed)], "hr", "test")
+    assert groups_of(documents, "pay/bands.md") == ["hr"]
