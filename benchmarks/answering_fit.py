@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from assistant.answers.default_fit import FOLDER, DefaultFit
 from assistant.answers.settings import Preset, answering_fingerprint
 from benchmarks.answering_runs import SETS, SHORT, Result, results
-from benchmarks.whole_runs import SETTINGS, WORKPLACE_SETS, whole_results
+from benchmarks.whole_runs import SETTINGS, WORKPLACE_SETS, small_library_results, whole_results
 from calibration.stats.calibrators import Calibrator
 from calibration.stats.fitting import fit_logistic
 from calibration.stats.metrics import auroc
@@ -19,14 +19,16 @@ from calibration.stats.reliability import expected_calibration_error
 # The other signals mean different things in different documents, so they are left to re-fits.
 SIGNALS: dict[Preset, str] = {
     "short": "reader_lead best_relevance joint_support search_margin rerank_margin long_answer",
-    "whole": "reader_lead joint_support best_cosine chance",
-    "multilingual": "draft_relevance best_cosine chance",
+    "whole": "completeness search_margin unread_margin lone_support lone_relevance "
+    "missing_amount follow_up two_parts",
+    "multilingual": "completeness search_margin unread_margin draft_relevance lone_relevance",
 }
 TRAINING_SETS: dict[Preset, Sequence[str]] = {
     "short": SETS,
     "whole": (*WORKPLACE_SETS, "conversations"),
     "multilingual": ("staff_handbook", "xquad_es"),
 }
+ALSO_SMALL, SMALL = ("staff_handbook", "software_docs", "xquad_es"), ", in small libraries"
 # Each set weighs as much as this many labels, so that the largest does not set the weights.
 LABELS_PER_SET = 400
 PENALTY = 12.0
@@ -47,15 +49,25 @@ Sets = Mapping[str, Sequence[Result]]
 def results_for(preset: Preset, limit: int | None = None) -> Sets:
     if preset == "short":
         return {name: results(name, limit) for name in SETS}
-    return {name: whole_results(name, preset) for name in TRAINING_SETS[preset]}
+    sets = {name: whole_results(name, preset) for name in TRAINING_SETS[preset]}
+    small = [name for name in sets if name in ALSO_SMALL]
+    return sets | {name + SMALL: small_library_results(name, preset) for name in small}
 
 
 def fit(sets: Sets, without: str | None = None, preset: Preset = "short") -> Calibrator:
-    drafts = [[row for row in sets[name] if row.has_draft] for name in sets if name != without]
+    """A set's small libraries are left out with it, and weigh half as much."""
+    held_out = (without or "").removesuffix(SMALL)
+    names = [name for name in sets if name.removesuffix(SMALL) != held_out]
+    drafts = [[row for row in sets[name] if row.has_draft] for name in names]
+    shares = [0.5 if name.endswith(SMALL) else 1.0 for name in names]
     return fit_logistic(
         [row.evidence for rows in drafts for row in rows],
         [row.correct for rows in drafts for row in rows],
-        weights=[LABELS_PER_SET / len(rows) for rows in drafts for _ in rows],
+        weights=[
+            share * LABELS_PER_SET / len(rows)
+            for share, rows in zip(shares, drafts, strict=True)
+            for _ in rows
+        ],
         signals=SIGNALS[preset].split(),
         penalty=PENALTY,
         curved=False,
@@ -80,7 +92,7 @@ def default_fit(sets: Sets, preset: Preset) -> DefaultFit:
     for name, rows in sets.items():
         area, error = scores(confidences(fit(sets, name, preset), rows), rows)
         data[name] = {
-            "source": CREDIT[name],
+            "source": CREDIT[name.removesuffix(SMALL)],
             "questions": len(rows),
             "right": sum(row.correct for row in rows),
             "held_out_auroc": round(area, 3),
@@ -90,7 +102,7 @@ def default_fit(sets: Sets, preset: Preset) -> DefaultFit:
         calibrator=fit(sets, preset=preset),
         fingerprint=answering_fingerprint(settings),
         provenance={
-            "description": "Logistic regression on these question sets, weighted equally.",
+            "description": "Logistic regression on these question sets.",
             "command": f"python -m benchmarks.answering_fit {preset}",
             "note": "Held-out scores use the other sets. Signals were chosen on all of them.",
             "data": data,

@@ -17,7 +17,7 @@ SETTINGS: dict[Preset, PipelineSettings] = {
     "whole": PipelineSettings(),
     "multilingual": PipelineSettings(languages=["es"]),
 }
-SAMPLES = {"xquad_es": 250}
+SAMPLES = {"xquad_es": 150}
 REFERENCE_SHARE = 0.7
 SMALL_LIBRARIES = 110
 
@@ -45,7 +45,9 @@ def small_library_results(name: str, preset: Preset = "whole") -> list[Result]:
             if found := _ask(library, row).retrievals:
                 kept = found[0] if draw.random() < 0.5 else draw.choice(found)
                 others = draw.sample(range(len(library.passages)), draw.choice((0, 2, 10)))
-                results.append(_graded(row, _ask(library.narrowed([kept.passage_id, *others]), row)))
+                results.append(
+                    _graded(row, _ask(library.narrowed([kept.passage_id, *others]), row))
+                )
     return results
 
 

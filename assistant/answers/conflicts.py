@@ -89,11 +89,11 @@ def _swaps_a_qualifier(inquiry: Inquiry, draft: Answer, sentence: Passage) -> bo
     """Whether it has "sick leave" where the question and the draft have "annual leave"."""
     held = set(search_terms(with_heading(sentence.heading, sentence.text)))
     missing = set(inquiry.terms) - held - _EVERYONE
-    qualified = {word for qualifier, word in _word_pairs(draft.quote) if qualifier in missing}
-    return any(word in qualified for _, word in _word_pairs(sentence.text))
+    qualified = {word for qualifier, word in word_pairs(draft.quote) if qualifier in missing}
+    return any(word in qualified for _, word in word_pairs(sentence.text))
 
 
-def _word_pairs(text: str) -> list[tuple[str, str]]:
+def word_pairs(text: str) -> list[tuple[str, str]]:
     """The stems of neighbouring words, where neither is a stop word or a number."""
     words = ["" if numbers(word) else "".join(search_terms(word)[-1:]) for word in text.split()]
     return [pair for pair in pairwise(words) if all(pair)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from assistant.answers.conflicts import find_rivals
 from assistant.answers.conversation import context_of, is_small_talk, points_back
 from assistant.answers.inquiry import Basis, Inquiry
+from assistant.answers.near_miss import is_near_miss
 from assistant.answers.records import Citation, Draft, Rival, Veto
 from assistant.answers.settings import PipelineSettings
 from assistant.answers.short import short_draft
@@ -121,6 +122,8 @@ def _with_vetoes(draft: Draft, basis: Basis, *, guessed: bool) -> Draft:
     rivals = find_rivals(basis) if settings.veto_conflicting_sources else []
     if rivals:
         vetoes.append("conflicting_sources")
+    if settings.answer_style == "whole" and is_near_miss(basis, draft.text or ""):
+        vetoes.append("near_miss")
     spans = basis.inquiry.kind == "fact"
     return draft.changed(
         language=asked_in,

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from assistant.search.records import Retrieved
 
-Veto = Literal["uncovered_language", "conflicting_sources"]
+Veto = Literal["uncovered_language", "conflicting_sources", "near_miss"]
 Reason = Literal["no_documents", "empty_question", "small_talk", "no_answer_found"]
 
 

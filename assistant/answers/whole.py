@@ -18,7 +18,8 @@ from sprout_core.text.terms import search_terms
 
 # What a word must add to the chance of a whole answer, to be worth the asker's time.
 WORD_COST = 0.0028
-SECOND_PLACE_COST = 0.2
+PATIENCE = 100  # Each word past these costs double.
+SECOND_PLACE_COST = 0.12
 HIGHLIGHT_LEAD, HIGHLIGHT_WORDS = 2.0, 12
 
 
@@ -104,8 +105,10 @@ def _quote(inquiry: Inquiry, room: int, *, alone: bool) -> Quotation:
 def _best(
     options: Sequence[Extract], chance: Callable[[Extract], float], room: int, cost: float
 ) -> Extract | None:
-    fitting = [extract for extract in options if extract.words <= room]
-    return max(fitting, key=lambda extract: chance(extract) - cost * extract.words, default=None)
+    def worth(extract: Extract) -> float:
+        return chance(extract) - cost * (extract.words + max(extract.words - PATIENCE, 0))
+
+    return max((extract for extract in options if extract.words <= room), key=worth, default=None)
 
 
 def _joined(extracts: list[Extract]) -> list[Extract]:

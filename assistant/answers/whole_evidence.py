@@ -25,14 +25,18 @@ _AS_FOR_SHORT = (
 SIGNALS = {name: evidence.SIGNALS[name] for name in _AS_FOR_SHORT} | {
     "draft_relevance": "how well the reranker finds that the quoted text suits the question",
     "unread_margin": "the passage's lead, according to the reranker, over those that were not read",
-    "completeness": "the chance that the quoted text holds all that the passages say in answer",
-    "fact_lead": "the reader's preference for its answer, if a name, date or number is asked for",
+    "lone_support": "the reader's and the reranker's doubt, where no other passage is on the topic",
+    "lone_relevance": "how well the passage suits the question, where no other is on the topic",
+    "completeness": "the logarithm of the chance that the quotation leaves nothing needed out",
     "missing_amount": "1 if an amount is asked for and the best sentence has no number",
     "question_length": "how long the question is, as the logarithm of its number of words",
     "follow_up": "1 if the question was completed from the conversation",
     "two_parts": "1 if the question asks two things",
 }
 COSINE_MARGIN_CAP = 0.2
+UNRELATED = -6.0  # The reranker's logit for a passage that a lead over proves nothing.
+# The cosines of the next three passages between which they come to be on the topic.
+OFF_TOPIC, ON_TOPIC = 0.1, 0.3
 
 
 def whole_evidence(
@@ -48,19 +52,24 @@ def whole_evidence(
     others = [h for h in retrievals if not answer.is_in(inquiry.search.passages[h.passage_id])]
     unread = [hit.rerank for hit in others if hit.rerank is not None and not hit.read]
     relevance = inquiry.relevance(without_addresses(text))
+    best = max(relevance, answer.relevance)
+    # In a small library the best passage leads by far, whether or not it answers.
+    rivalry = sum(sorted([0.0, 0.0, 0.0, *(hit.cosine for hit in others)])[-3:]) / 3
+    lone = min(max((ON_TOPIC - rivalry) / (ON_TOPIC - OFF_TOPIC), 0.0), 1.0)
     return {
         "reader_lead": basis.lead,
         "passage_relevance": answer.relevance,
-        "joint_support": joint_support(basis.lead, max(relevance, answer.relevance)),
+        "joint_support": joint_support(basis.lead, best),
+        "lone_support": lone * joint_support(basis.lead, best),
+        "lone_relevance": lone * best,
         "search_margin": margin(own.score, [hit.score for hit in others], SEARCH_MARGIN_CAP),
         "best_cosine": own.cosine,
         "cosine_margin": margin(own.cosine, [hit.cosine for hit in others], COSINE_MARGIN_CAP),
         "sentence_coverage": inquiry.coverage(f"{answer.passage.heading} {answer.quote}"),
         "answer_length": math.log(len(text.split())),
         "draft_relevance": relevance,
-        "unread_margin": margin(answer.relevance, unread, RERANK_MARGIN_CAP),
-        "completeness": completeness,
-        "fact_lead": basis.lead * (inquiry.kind == "fact"),
+        "unread_margin": margin(answer.relevance, [*unread, UNRELATED], RERANK_MARGIN_CAP),
+        "completeness": math.log(max(completeness, 0.02)),
         "missing_amount": float(wants_amount(inquiry.asked) and not find_quantities(answer.quote)),
         "question_length": math.log(len(inquiry.asked.split())),
         "follow_up": float(bool(inquiry.context)),

@@ -21,6 +21,7 @@ _WARNINGS = {
     "conflicting_sources": "The documents disagree about this. Check both before you rely on it.",
     "contradicted_claim": "The documents contradict part of this. Check before you rely on it.",
     "judged_wrong": "A reviewer has found this answer wrong before. Don't rely on it.",
+    "near_miss": "This may be about something close to what you asked. Check that it applies.",
     "poor_recognition": "I read this from a poor scan. Check it against the original.",
     "uncovered_language": "I'm not reliable in this language. Check the source.",
 }

@@ -73,6 +73,7 @@ def _vetoes(submission: Submission, *, shown: bool) -> Iterator[Finding]:
         ),
         "contradicted_claim": ("Contradict no source", f"A source contradicts {contradicted}."),
         "nothing_to_check": ("Have evidence for the answer", REASONS["nothing_to_check"]),
+        "near_miss": ("Answer the very thing that was asked", REASONS["near_miss"]),
         "unfinished": ("Give a whole answer", REASONS["unfinished"]),
         "poor_recognition": ("Quote the source exactly", REASONS["poor_recognition"]),
         "fallback": (

@@ -26,6 +26,7 @@ REASONS = {
     "guarantee_revoked": "The guarantee was revoked, so every answer carries a warning.",
     "uncovered_language": "The models do not cover the language of the question or its source.",
     "conflicting_sources": "The sources disagree.",
+    "near_miss": "The source may be about something close to what was asked, and not the same.",
     "contradicted_claim": "A source contradicts one of the answer's claims.",
     "fallback": "The generator failed, so the answer was extracted instead.",
     "nothing_to_check": "The reply came with nothing to check it against.",

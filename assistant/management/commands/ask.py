@@ -32,9 +32,7 @@ class Command(SproutCommand):
             fields = {name: options[name] for name in ("question", "language", "subject", "groups")}
             requests = [parse(AskRequest, fields)]
         elif options["language"] or options["subject"] or options["groups"]:
-            raise InputError(
-                "With --file, give language, subject and groups in its columns."
-            )
+            raise InputError("With --file, give language, subject and groups in its columns.")
         else:
             questions = read_questions(path, need_answers=False)
             requests = [request_from_row(path, row) for row in questions.rows]

@@ -150,3 +150,17 @@ def test_spanish_is_answered_with_no_further_settings():
     assert "25 días" in known.text
     assert known.vetoes == []
     assert confidence(unknown, "multilingual") < 0.5 < confidence(known, "multilingual")
+
+
+@pytest.mark.parametrize(
+    ("question", "vetoes"),
+    [
+        ("How many days of sick leave do I get?", ["near_miss"]),
+        ("How long is maternity leave?", ["near_miss"]),
+        ("What is the maximum length of a password?", ["near_miss"]),
+        ("What is the minimum length of a password?", []),
+        ("How many days of annual leave do I get?", []),
+    ],
+)
+def test_the_thing_next_to_what_was_asked_is_flagged(question, vetoes):
+    assert ask(question).vetoes == vetoes
