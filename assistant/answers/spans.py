@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from assistant.answers.records import Citation
-from assistant.evaluation.grading import ANSWER_F1, counts_f1, word_counts
 from assistant.search.records import Passage
+from sprout_core.text.overlap import ANSWER_F1, counts_f1, word_counts
 from sprout_core.text.sentences import Span, with_heading
 from sprout_core.text.terms import STOP_WORDS, search_terms
 

@@ -1,27 +1,17 @@
 """Whether a draft is right, judged against reference answers."""
 
 import re
-import string
-from collections import Counter
 from collections.abc import Sequence
 
 from assistant.evaluation.facts import Facts, denies_facts, holds_facts
 from sprout_core.text.comparison import contradicts, yes_or_no
+from sprout_core.text.overlap import ANSWER_F1, word_counts, word_f1
 from sprout_core.text.prose import ADDRESS, prose, terms_of
 from sprout_core.text.quantities import find_quantities
 
-__all__ = [
-    "ANSWER_F1",
-    "EVIDENCE_F1",
-    "counts_f1",
-    "holds_facts",
-    "is_right",
-    "word_counts",
-    "word_f1",
-    "word_recall",
-]
+__all__ = ["EVIDENCE_F1", "holds_facts", "is_right", "word_f1", "word_recall"]
 
-ANSWER_F1, ANSWER_RECALL = 0.5, 0.7
+ANSWER_RECALL = 0.7
 EVIDENCE_F1, EVIDENCE_RECALL = 0.8, 0.9
 SHORT_REFERENCE_WORDS = 8
 # A few words turn up by chance in a page, so they vouch for no more than a long paragraph.
@@ -30,24 +20,6 @@ MAX_WORDS = 250
 NEARBY_TERMS = 2
 
 _ASIDE = re.compile(r"\([^()]*\)")
-_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
-_ARTICLE = re.compile(r"\b(?:a|an|the)\b")
-
-
-def word_counts(text: str) -> Counter[str]:
-    """SQuAD's normalisation: lower case, without ASCII punctuation or articles."""
-    return Counter(_ARTICLE.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split())
-
-
-def word_f1(a: str, b: str) -> float:
-    """Word-level F1. As in SQuAD, two texts with no words left are equal."""
-    return counts_f1(word_counts(a), word_counts(b))
-
-
-def counts_f1(first: Counter[str], second: Counter[str]) -> float:
-    total = first.total() + second.total()
-    # One division, so that a score of exactly 0.5 or 0.8 is not rounded below its threshold.
-    return 2 * (first & second).total() / total if total else 1.0
 
 
 def word_recall(draft: str, reference: str) -> float:
