@@ -117,9 +117,9 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def erase(self):
-        before = self.refit()
+        before = relearn(self.project, actor="test")
         erase_subject(self.project, ErasureRequest(subject="ann"), actor="test")
-        after = self.refit()
+        after = relearn(self.project, actor="test")
         assert (after.certificate, after.verdict_ids) == (before.certificate, before.verdict_ids)
 
     @rule(
@@ -142,7 +142,7 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def refit(self):
-        return relearn(self.project, actor="test")
+        relearn(self.project, actor="test")
 
     @invariant()
     def each_label_counts_once(self):
