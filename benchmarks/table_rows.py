@@ -5,11 +5,13 @@ import random
 from dataclasses import dataclass
 from itertools import product
 
+from assistant.answers.default_fit import load_default_fit
 from assistant.answers.settings import PipelineSettings
 from benchmarks.answering_runs import Library
 from benchmarks.common import against, print_table
 from benchmarks.model_cache import cached_models
 from benchmarks.table_files import WRITERS, Rows
+from calibration.policy.pipeline import Pipeline
 
 SIZE = 200
 
@@ -81,7 +83,8 @@ def spelled(table: Table, row: list[str]) -> str:
 
 def measure(kind: str, seed: int, count: int, *, misses: bool) -> list[object]:
     chance = random.Random(seed)
-    stored, right, quoted = 0, [], 0
+    fit = load_default_fit(PipelineSettings().preset).calibrator
+    stored, right, quoted, unflagged = 0, [], 0, []
     for table in tables(chance):
         name = f"{table.title.lower()}.{kind.split()[0]}"
         library = Library({name: WRITERS[kind](table.title, table.rows)}, PipelineSettings())
@@ -89,13 +92,16 @@ def measure(kind: str, seed: int, count: int, *, misses: bool) -> list[object]:
         stored += sum(line in library.texts[name] for line in lines)
         for at in chance.sample(range(SIZE), count):
             question = chance.choice(table.questions).format(table.rows[at + 1][0])
-            text = library.ask(question).text or ""
-            right.append(lines[at] in text)
+            draft = library.ask(question)
+            right.append(lines[at] in (text := draft.text or ""))
+            if not draft.vetoes and fit.predict([draft.evidence])[0] >= Pipeline.flag_threshold:
+                unflagged.append(right[-1])
             quoted += sum(line in text for line in lines)
             if misses and not right[-1]:
                 print(question, "->", text)
     cited = against(sum(right) / len(right), at_least=0.95)
-    return [kind, f"{stored} of {3 * SIZE}", cited, f"{quoted / len(right):.1f}"]
+    answered = f"{len(unflagged)} of {len(right)}, {unflagged.count(False)} wrong"
+    return [kind, f"{stored} of {3 * SIZE}", cited, f"{quoted / len(right):.1f}", answered]
 
 
 def main() -> None:
@@ -110,7 +116,7 @@ def main() -> None:
             measure(kind, options.seed, options.questions, misses=options.misses)
             for kind in options.formats
         ]
-    header = ["Format", "Rows stored exactly", "Right row cited", "Rows in an answer"]
+    header = ["Format", "Rows stored exactly", "Right row cited", "Rows in an answer", "Unflagged"]
     print_table(f"One cell of a {SIZE}-row table", header, rows)
 
 

@@ -1,12 +1,13 @@
 """The passages that may answer a question, and where in each the answer seems to lie."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from assistant.answers.extracts import Extract
 from assistant.answers.inquiry import Inquiry
+from assistant.answers.rows import NamedRow, named_row
 from assistant.answers.spans import Answer
 from assistant.backends import Floats
 from assistant.search.outline import Section, without_addresses
@@ -65,15 +66,30 @@ def find_candidates(inquiry: Inquiry) -> tuple[list[Candidate], list[Retrieved]]
         _read(inquiry, hit.model_copy(update={"read": True}), passages[hit.passage_id])
         for hit in close[: inquiry.settings.read_depth]
     ]
-    latest = {
-        hit.passage_id: hit for hit in (*inquiry.search.hits, *ranked, *(c.hit for c in read))
-    }
-    return sorted(read, key=lambda candidate: -candidate.merit), list(latest.values())
+    read.sort(key=lambda candidate: -candidate.merit)
+    candidates, best = read, read[0]
+    in_a_table = best.section.units[best.units[best.belief.argmax()]].kind == "row"
+    if in_a_table and (row := named_row(inquiry, best.passage)):
+        elsewhere = [other for other in read if other.passage.document != best.passage.document]
+        candidates = [_pointed_at(inquiry, row, read), *elsewhere]
+    hits = (*inquiry.search.hits, *ranked, *(c.hit for c in (*read, *candidates)))
+    return candidates, list({hit.passage_id: hit for hit in hits}.values())
 
 
 def chances(candidates: Sequence[Candidate]) -> Floats:
     """For each, that it is the one with the answer, if any is."""
     return np.asarray(softmax([candidate.merit for candidate in candidates]))
+
+
+def _pointed_at(inquiry: Inquiry, row: NamedRow, read: Sequence[Candidate]) -> Candidate:
+    """The row takes the place of the best that was read."""
+    found = next((other for other in read if other.passage == row.passage), None)
+    if found is None:
+        inquiry.search.passages[row.passage.id] = row.passage
+        hit = row.hit.model_copy(update={"read": True, "rerank": inquiry.rerank(row.passage)})
+        found = _read(inquiry, hit, row.passage)
+    belief = np.array([float(place == row.place) for place in found.units])
+    return replace(found, belief=belief, pointed=1.0, merit=max(found.merit, read[0].merit))
 
 
 def _merit(hit: Retrieved) -> float:

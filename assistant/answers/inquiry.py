@@ -43,16 +43,23 @@ class Inquiry:
 
     @cached_property
     def search(self) -> Search:
+        return self.find(self.settings.rerank_depth)
+
+    @cached_property
+    def _question_vector(self) -> Floats:
         embedder = self.settings.embedder()
         vector = embedder.question(self.question)
         if self.context:  # What is asked now counts for more than what was asked before.
             vector = vector + 0.5 * embedder.question(self.asked)
             vector /= np.linalg.norm(vector)
+        return vector
+
+    def find(self, limit: int) -> Search:
         found = self.corpus.index.search(
-            vector,
+            self._question_vector,
             self.settings.terms(self.question),
             keyword_weight=self.settings.keyword_weight,
-            limit=self.settings.rerank_depth,
+            limit=limit,
         )
         passages = {p.id: p for p in self.corpus.fetch([hit.passage_id for hit in found.hits])}
         hits = [hit for hit in found.hits if hit.passage_id in passages]

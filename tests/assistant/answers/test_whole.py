@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 
@@ -79,6 +80,20 @@ def test_a_table_gives_the_row_that_was_named():
     draft = ask("What does the Silver Plus plan cost?")
     assert all(words in draft.text for words in ("Plan", "Silver Plus", "Fee", "$15"))
     assert "$14" not in draft.text
+
+
+@pytest.mark.parametrize(
+    ("question", "rooms"),
+    [
+        ("How many seats does room 114 have?", ["114"]),
+        ("Which room has extension 114?", ["127"]),
+        ("What is the extension for room 140?", ["140"]),
+    ],
+)
+def test_a_number_that_two_columns_hold_names_the_row_by_its_heading(question, rooms):
+    rows = "".join(f"| {101 + at} | {8 + at} | {140 - at} |\n" for at in range(40))
+    draft = asking.ask(question, f"| Room | Seats | Extension |\n| - | - | - |\n{rows}")
+    assert re.findall(r"Room: (\d+)", draft.text) == rooms
 
 
 def test_a_neighbouring_subject_gets_no_figure():

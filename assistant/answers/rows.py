@@ -1,0 +1,90 @@
+"""Find the one row of a table that a question names.
+
+To the models a table's rows all look alike, and "Silver" is as near as "Silver Plus". But a
+question names a row in the very words of one of its cells.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from assistant.answers.inquiry import Inquiry
+from assistant.search.records import Passage, Retrieved
+from sprout_core.text.terms import search_terms
+
+DEPTH = 40  # Passages looked through.
+
+
+class NamedRow(NamedTuple):
+    hit: Retrieved
+    passage: Passage
+    place: int  # Among the units of its section.
+
+
+class _Naming(NamedTuple):
+    """How well a question names a row. The greater is the better."""
+
+    words: int  # Those of the question that are whole cells.
+    labelled: bool  # As in "room 214", which is not the room whose extension is 214.
+    by_first_cell: bool
+
+
+def named_row(inquiry: Inquiry, near: Passage) -> NamedRow | None:
+    """The row of `near`'s document that is named better than any other, if there is one."""
+    asked, search = _words(inquiry.question), inquiry.find(DEPTH)
+    found: dict[str, tuple[_Naming, set[int], NamedRow]] = {}
+    texts = []
+    for hit in search.hits:
+        passage = search.passages[hit.passage_id]
+        if passage.document != near.document:
+            continue
+        section = inquiry.corpus.outline(passage).section_at(passage.start)
+        for place in section.units_in(passage.start, passage.start + len(passage.text)):
+            if section.units[place].kind == "row":
+                texts.append(text := f"{passage.heading}\n{section.quote(section.units[place])}")
+                naming, key = _naming(asked, text.rpartition("\n")[2])
+                if naming.words:
+                    found.setdefault(text, (naming, key, NamedRow(hit, passage, place)))
+    if not found:
+        return None
+    # A row that holds more of the question may be the one meant, with its name cut short.
+    most = max(map(inquiry.coverage, texts)) - 1e-9
+    leading = [value for text, value in found.items() if inquiry.coverage(text) >= most]
+    leading.sort(key=lambda value: value[0], reverse=True)
+    if not leading or (len(leading) > 1 and leading[0][0] == leading[1][0]):
+        return None
+    _, key, row = leading[0]
+    two_named = key and any(other and other.isdisjoint(key) for _, other, _ in found.values())
+    return None if two_named else row
+
+
+def _naming(asked: Sequence[str], row: str) -> tuple[_Naming, set[int]]:
+    """Also the places in the question of the words of the row's first cell."""
+    fields = [field.rpartition(": ")[::2] for field in row.removesuffix(".").split("; ")]
+    if len(fields) == 1:  # A label beside its value, with no headings.
+        fields = [("", cell) for cell in fields[0]]
+    covered: set[int] = set()
+    key: set[int] = set()
+    labelled = False
+    for column, (label, value) in enumerate(fields):
+        for span in _occurrences(_words(value), asked):
+            around = {
+                *asked[max(span.start - 1, 0) : span.start],
+                *asked[span.stop : span.stop + 1],
+            }
+            beside = not around.isdisjoint(_words(label))
+            if beside or search_terms(value):
+                covered.update(span)
+                key.update(() if column else span)
+                labelled |= beside
+    return _Naming(len(covered), labelled, bool(key)), key
+
+
+def _occurrences(words: list[str], asked: Sequence[str]) -> Iterator[range]:
+    for start in range(len(asked) if words else 0):
+        if asked[start : start + len(words)] == words:
+            yield range(start, start + len(words))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\d+(?:[.,]\d+)*|[^\W\d_]+", text.casefold())
