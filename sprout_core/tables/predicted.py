@@ -26,6 +26,7 @@ LABEL_NAMES = ("label", "true_label", "y_true")
 PREDICTION_NAMES = ("pred_label", "predicted", "predicted_label", "prediction", "pred", "y_pred")
 
 _STRAY_SHARE = 0.2  # Of the rows. A class this common and in one column only is no accident.
+_SLIP_SHARE = 0.01
 _ENOUGH_ROWS = 3
 
 
@@ -74,8 +75,13 @@ class OutcomeReader:
             self._find_missing(labels, guesses, by_class)
             if labels and guesses:
                 self._match(labels, guesses)
-            if len(by_class) <= 2 and len({*map(spelling, labels)}) <= 2:
-                self._find_inverted(confidence, list(by_class.values()), bool(labels))
+            spellings = Counter[str]()
+            for name, count in labels.items():
+                spellings[spelling(name)] += count
+            predicted = Counter({name: found.count for name, found in by_class.items()})
+            if _has_two_classes(spellings) and _has_two_classes(predicted):
+                classes = [by_class[name] for name, _ in predicted.most_common(2)]
+                self._find_inverted(confidence, classes, bool(labels))
 
     def read(self, row: Row) -> Outcome:
         confidence, correct = self._confidence(row), row.read(self._correct, parse_boolean)
@@ -176,3 +182,8 @@ class OutcomeReader:
                 "It was read as the confidence in the predicted class. If it is the probability "
                 "of one class, name it with --probability-column."
             )
+
+
+def _has_two_classes(counts: Counter[str]) -> bool:
+    """Or fewer. A rare slip in a name makes no third class."""
+    return sum(count for _, count in counts.most_common()[2:]) <= _SLIP_SHARE * counts.total()

@@ -1,5 +1,6 @@
 """CSV and TSV, split as every other table is."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,12 +12,14 @@ from assistant.documents.formats.text import DocumentText
 from sprout_core.tables.delimited import find_separator, read_records
 from sprout_core.tables.source import TableFile
 
+_FENCES = re.compile(rb"\A```\w*\r?\n|(?<=\n)```\s*\Z")  # Around a pasted code block.
+
 
 def read(data: bytes) -> DocumentText:
     rows, cells, characters = [], 0, 0
     with TemporaryDirectory() as folder:
         path = Path(folder, "The file")  # As messages will call it.
-        path.write_bytes(data)
+        path.write_bytes(_FENCES.sub(b"", data))
         source = TableFile(path)
         for _, record in read_records(source, find_separator(source, ())):
             check_elements(cells := cells + len(record))

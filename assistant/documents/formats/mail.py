@@ -1,5 +1,7 @@
 """A mail message: its subject, sender, date and body, and any message that it forwards."""
 
+import quopri
+import re
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.message import MIMEPart
@@ -18,6 +20,8 @@ _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pk
 def read(data: bytes) -> DocumentText:
     if (encoding := encoding_of(data).lower()).startswith(("utf-16", "utf-32", "utf-8-sig")):
         data = data.decode(encoding, errors="replace").removeprefix("\ufeff").encode()
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     try:
         message = message_from_bytes(data.lstrip(), policy=policy.default)
         if not message.keys():
@@ -58,7 +62,12 @@ def _content(part: MIMEPart) -> Iterator[Part]:
 
 
 def _text(part: MIMEPart) -> str:
-    data = part.get_payload(decode=True)
+    if part.get("Content-Transfer-Encoding", "").lower() == "quoted-printable":
+        # Spaces at a line's end were added in transit (RFC 2045), and hide a soft line break.
+        raw = part.as_bytes(policy=policy.compat32.clone(max_line_length=0)).partition(b"\n\n")[2]
+        data: object = quopri.decodestring(re.sub(rb"=[ \t]+(?=\n)", b"=", raw))
+    else:
+        data = part.get_payload(decode=True)
     if not isinstance(data, bytes) or not data:
         return ""
     try:

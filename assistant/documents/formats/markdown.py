@@ -9,8 +9,10 @@ from assistant.documents.formats.parts import assemble, check_length
 from assistant.documents.formats.text import DocumentText
 from sprout_core.strings import clean, decode
 
-_FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:)((?:(?:[\w-]+:|[ #-]).*\n){1,100}?)---\n")
-_TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"--- *\n(?=[\w-]+:)((?:(?:[\w-]+:|[ #-]).*\n){1,100}?)--- *\n")
+# Text that was copied from a web page has no-break spaces, after which a marker is none.
+_AFTER_MARKER = re.compile(r"^( *(?:[-*+]|#{1,6}|\d{1,9}[.)]))\xa0", re.MULTILINE)
+_TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']? *$", re.MULTILINE)
 _FOOTNOTE = re.compile(r"^\[\^\w+\]: \S+$", re.MULTILINE)
 # Authors write placeholders such as <your name>, which a browser would swallow as tags.
 _PLACEHOLDER = re.compile(
@@ -28,6 +30,7 @@ def source_of(data: bytes) -> str:
     """The Markdown, with the title in place of any front matter."""
     source = clean(decode(data)).replace("\r\n", "\n").replace("\r", "\n")
     check_length(len(source))
+    source = _AFTER_MARKER.sub(r"\1 ", source)
     if front := _FRONT_MATTER.match(source):
         title, source = _TITLE.search(front[1]), source[front.end() :]
         if title and not re.search(rf"(?m)^# {re.escape(title[1])} *$", source):

@@ -20,7 +20,8 @@ _WORTH_KEEPING = re.compile(
 MONOSPACED = re.compile(
     r"courier|mono(?!type)|consol|menlo|monaco|typewriter|cmtt|sftt|nimbusmon|code(?:pro|\b)", re.I
 )
-_INVISIBLE = re.compile("[\x01-\x08\x0e-\x1b\xad\u200b\ufeff]")
+# With a terminal's colour codes, which come along when its output is pasted.
+_INVISIBLE = re.compile("\x1b\\[[\\d;]*m|[\x01-\x08\x0e-\x1b\xad\u200b\ufeff]")
 
 
 class Part(NamedTuple):

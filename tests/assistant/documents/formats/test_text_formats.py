@@ -169,3 +169,27 @@ def test_mail_is_read_once_and_names_its_attachments():
     document = read("a.eml", bytes(message))
     assert document.text == "Café\n\nVouchers are worth €8."
     assert document.notices[0] == "The attachment menu.pdf was not read."
+
+
+QUOTED = "Subject: A\nContent-Transfer-Encoding: quoted-printable\n\nThe caf=\n=C3=A9 opens.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "saved", "clean"),
+    [
+        ("a.md", "#\xa0Tools\n\n-\xa0Ladders", "# Tools\n\n- Ladders"),
+        ("a.mdx", "--- \ntitle: Tools \n--- \nA saw.", "# Tools\n\nA saw."),
+        (
+            "a.rst",
+            "Copies are kept for ninety days. " * 8 + "Copies are \x1b[32mkept\x1b[0m.",
+            "Copies are kept for ninety days. " * 8 + "Copies are kept.",
+        ),
+        ("a.csv", "```csv\nShop,Shuts\nQuay,17:30\n```\n", "Shop,Shuts\nQuay,17:30\n"),
+        ("a.eml", QUOTED.replace("\n", "\r"), "Subject: A\n\nThe café opens.\n"),
+        ("a.eml", QUOTED.replace("=\n", "= \r\n"), "Subject: A\n\nThe café opens.\n"),
+        ("a.eml", QUOTED.replace("=\n=C3=A9", "é"), "Subject: A\n\nThe café opens.\n"),
+    ],
+    ids=["spaces", "front matter", "colours", "fence", "returns", "soft break", "raw bytes"],
+)
+def test_a_file_that_was_pasted_or_sent_reads_like_a_clean_one(name, saved, clean):
+    assert read(name, saved).text == read(name, clean).text
