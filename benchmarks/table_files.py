@@ -127,7 +127,7 @@ def book(title: str, rows: Rows) -> bytes:
 def mail(title: str, rows: Rows) -> bytes:
     message = EmailMessage()
     message["Subject"] = title
-    message.set_content(html(title, rows).decode(), subtype="html")
+    message.set_content(html("", rows).decode(), subtype="html")
     return message.as_bytes()
 
 

@@ -4,6 +4,8 @@ import argparse
 import random
 from dataclasses import dataclass
 from itertools import product
+from statistics import fmean
+from typing import NamedTuple
 
 from assistant.answers.default_fit import load_default_fit
 from assistant.answers.settings import PipelineSettings
@@ -12,6 +14,7 @@ from benchmarks.common import against, print_table
 from benchmarks.model_cache import cached_models
 from benchmarks.table_files import WRITERS, Rows
 from calibration.policy.pipeline import Pipeline
+from tests.documents import read
 
 SIZE = 200
 
@@ -21,6 +24,17 @@ class Table:
     title: str
     rows: Rows
     questions: list[str]  # For each column after the first, which names the row.
+
+    def lines(self) -> list[str]:
+        """Each row as it should be stored."""
+        pairs = (zip(self.rows[0], row, strict=True) for row in self.rows[1:])
+        return ["; ".join(map(": ".join, fields)) + "." for fields in pairs]
+
+
+class Outcome(NamedTuple):
+    right: bool
+    rows: int  # That the answer quotes.
+    unflagged: bool
 
 
 def tables(chance: random.Random) -> list[Table]:
@@ -77,45 +91,54 @@ def tables(chance: random.Random) -> list[Table]:
     ]
 
 
-def spelled(table: Table, row: list[str]) -> str:
-    return "; ".join(map(": ".join, zip(table.rows[0], row, strict=True))) + "."
+def ask(table: Table, name: str, data: bytes, options: argparse.Namespace) -> list[Outcome]:
+    settings, chance = PipelineSettings(), random.Random(options.seed)
+    library, fit = Library({name: data}, settings), load_default_fit(settings.preset).calibrator
+    lines, outcomes = table.lines(), []
+    for at in chance.sample(range(SIZE), options.questions):
+        question = chance.choice(table.questions).format(table.rows[at + 1][0])
+        draft = library.ask(question)
+        text, confidence = draft.text or "", fit.predict([draft.evidence])[0]
+        unflagged = not draft.vetoes and confidence >= Pipeline.flag_threshold
+        outcomes.append(Outcome(lines[at] in text, sum(line in text for line in lines), unflagged))
+        if options.verbose:
+            print(outcomes[-1], f"{confidence:.2f}", *draft.vetoes, question, flush=True)
+    return outcomes
 
 
-def measure(kind: str, seed: int, count: int, *, misses: bool) -> list[object]:
-    chance = random.Random(seed)
-    fit = load_default_fit(PipelineSettings().preset).calibrator
-    stored, right, quoted, unflagged = 0, [], 0, []
-    for table in tables(chance):
+def measure(
+    kind: str, options: argparse.Namespace, known: dict[str, list[Outcome]]
+) -> list[object]:
+    """Formats that store the very same blocks get the same answers, so they are asked once."""
+    stored, outcomes = 0, []
+    for table in tables(random.Random(options.seed)):
         name = f"{table.title.lower()}.{kind.split()[0]}"
-        library = Library({name: WRITERS[kind](table.title, table.rows)}, PipelineSettings())
-        lines = [spelled(table, row) for row in table.rows[1:]]
-        stored += sum(line in library.texts[name] for line in lines)
-        for at in chance.sample(range(SIZE), count):
-            question = chance.choice(table.questions).format(table.rows[at + 1][0])
-            draft = library.ask(question)
-            right.append(lines[at] in (text := draft.text or ""))
-            if not draft.vetoes and fit.predict([draft.evidence])[0] >= Pipeline.flag_threshold:
-                unflagged.append(right[-1])
-            quoted += sum(line in text for line in lines)
-            if misses and not right[-1]:
-                print(question, "->", text)
-    cited = against(sum(right) / len(right), at_least=0.95)
-    answered = f"{len(unflagged)} of {len(right)}, {unflagged.count(False)} wrong"
-    return [kind, f"{stored} of {3 * SIZE}", cited, f"{quoted / len(right):.1f}", answered]
+        data = WRITERS[kind](table.title, table.rows)
+        document = read(name, data)
+        stored += sum(line in document.text for line in table.lines())
+        if (key := document.model_dump_json(include={"text", "blocks"})) not in known:
+            known[key] = ask(table, name, data, options)
+        outcomes += known[key]
+    given = [outcome.right for outcome in outcomes if outcome.unflagged]
+    return [
+        kind,
+        f"{stored} of {3 * SIZE}",
+        against(fmean(outcome.right for outcome in outcomes), at_least=0.95),
+        f"{fmean(outcome.rows for outcome in outcomes):.1f}",
+        f"{len(given)} of {len(outcomes)}, {given.count(False)} wrong",
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formats", nargs="*", default=list(WRITERS))
-    parser.add_argument("--questions", type=int, default=40, help="for each of the three tables")
+    parser.add_argument("--questions", type=int, default=20, help="for each of the three tables")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--misses", action="store_true", help="print them")
+    parser.add_argument("--verbose", action="store_true", help="print each outcome")
     options = parser.parse_args()
+    known: dict[str, list[Outcome]] = {}
     with cached_models():
-        rows = [
-            measure(kind, options.seed, options.questions, misses=options.misses)
-            for kind in options.formats
-        ]
+        rows = [measure(kind, options, known) for kind in options.formats]
     header = ["Format", "Rows stored exactly", "Right row cited", "Rows in an answer", "Unflagged"]
     print_table(f"One cell of a {SIZE}-row table", header, rows)
 

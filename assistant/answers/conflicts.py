@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from assistant.answers.inquiry import Basis, Inquiry
+from assistant.answers.rows import are_other_rows
 from assistant.answers.spans import Answer
 from assistant.search.records import Passage
 from sprout_core.text.quantities import numbers, quantities_differ
@@ -70,6 +71,8 @@ def _suspects(
             continue
         for start, end in passage.sentences:
             text = passage.text[start:end]
+            if not apart and are_other_rows(draft.quote, text):
+                continue
             sentence = passage.model_copy(
                 update={"start": passage.start + start, "text": text, "sentences": [(0, len(text))]}
             )

@@ -58,6 +58,13 @@ def named_row(inquiry: Inquiry, near: Passage) -> NamedRow | None:
     return None if two_named else row
 
 
+def are_other_rows(one: str, other: str) -> bool:
+    """Whether two texts are rows under the same first heading, about different things."""
+    (ours, more, _), (theirs, others, _) = one.partition("; "), other.partition("; ")
+    label, labelled, _ = ours.partition(": ")
+    return bool(more and others and labelled) and theirs.startswith(f"{label}: ") and ours != theirs
+
+
 def _naming(asked: Sequence[str], row: str) -> tuple[_Naming, set[int]]:
     """Also the places in the question of the words of the row's first cell."""
     fields = [field.rpartition(": ")[::2] for field in row.removesuffix(".").split("; ")]

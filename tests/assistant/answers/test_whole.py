@@ -94,6 +94,7 @@ def test_a_number_that_two_columns_hold_names_the_row_by_its_heading(question, r
     rows = "".join(f"| {101 + at} | {8 + at} | {140 - at} |\n" for at in range(40))
     draft = asking.ask(question, f"| Room | Seats | Extension |\n| - | - | - |\n{rows}")
     assert re.findall(r"Room: (\d+)", draft.text) == rooms
+    assert draft.vetoes == []
 
 
 def test_a_neighbouring_subject_gets_no_figure():
