@@ -80,9 +80,7 @@ def _observe(
 ) -> Sequence[Query]:
     [submission] = gather()
     vetoes = submission.vetoes + exchange.vetoes * (submission.draft is not None)
-    observed = submission.changed(
-        mode=Mode.OBSERVE, key=_key(trace), history=exchange.history, vetoes=vetoes
-    )
+    observed = submission.changed(mode=Mode.OBSERVE, key=_key(trace), vetoes=vetoes)
     with transaction.atomic():
         return store([observed]) if _settle(trace, row, State.DECIDED) else []
 

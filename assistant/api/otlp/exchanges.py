@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from assistant.api.chat.prompts import last_user_text, read_prompt, split_question
-from assistant.api.chat.records import ChatMessage, history_of
+from assistant.api.chat.prompts import earlier_turns, last_user_text, read_prompt, split_question
+from assistant.api.chat.records import ChatMessage
 from assistant.api.otlp.conventions import Step
 from assistant.backends.chat import UNFINISHED
-from assistant.kinds.requests import GateItem, Turn
+from assistant.kinds.requests import GateItem
 from assistant.models import ReceivedTrace
 from sprout_core.validation import parse
 
@@ -19,7 +19,6 @@ _UNFINISHED = (*UNFINISHED, "max_tokens")
 @dataclass(frozen=True)
 class Exchange:
     item: GateItem
-    history: list[Turn]
     vetoes: list[str]
 
 
@@ -56,6 +55,7 @@ def exchange_in(by_id: Mapping[str, Step], trace_id: str) -> Exchange | State:
     tags = {name: value for step in (*steps, call) for name, value in step.tags.items()}
     fields = {
         "question": split_question(asked)[0] if asked else question,
+        "history": earlier_turns(prompt),
         "answer": answering.reply,
         "sources": sources,
         "samples": samples,
@@ -64,12 +64,10 @@ def exchange_in(by_id: Mapping[str, Step], trace_id: str) -> Exchange | State:
         "external_id": trace_id,
     }
     item = parse(GateItem, fields)
-    last_asked = max((at for at, said in enumerate(prompt) if said.role == "user"), default=0)
     vetoes = ["unfinished"] * (call.finish_reason.lower() in _UNFINISHED)
     return Exchange(
         # An empty list would say that nothing supports the reply, where nothing is known.
         item=item if sources else item.model_copy(update={"sources": None}),
-        history=[Turn.model_validate(turn) for turn in history_of(prompt[:last_asked])],
         vetoes=vetoes + ["nothing_to_check"] * (not sources and not samples),
     )
 
