@@ -41,6 +41,8 @@ def site(tmp_path_factory):
                     made.keys[words[1]] = made.json(*words)["key"]
                 elif words[0] != "serve":
                     assert made.run(*words).returncode == 0
+        (folder / "bonus.md").write_text("# Bonus\n\nThe directors' bonus is $9,400 a year.")
+        made.json("ingest", "handbook", "bonus.md", "--groups", "board")
         made.address = made.serve("--only=web")["address"]
         yield made
         made.stop()
@@ -100,6 +102,16 @@ def test_a_conversation_follows_up_and_a_refusal_names_the_nearest_sections(site
     assert content.startswith(
         "I couldn't find this in the documents.\n\nThese sections may help:\n- "
     )
+
+
+def test_a_restricted_document_reaches_only_a_request_that_names_its_group(site, openai):
+    connected = openai.OpenAI(base_url=f"{site.address}/v1", api_key=site.keys["handbook"])
+    messages = [{"role": "user", "content": "How much is the directors' bonus?"}]
+    for groups, seen in ((["board"], True), (["sales"], False), (None, False)):
+        reply = connected.chat.completions.create(
+            model="handbook", messages=messages, extra_body={"sprout": {"groups": groups}}
+        ).to_json()
+        assert ("$9,400" in reply, "bonus.md" in reply) == (seen, seen)
 
 
 def test_the_recipes_for_a_guard(site, capsys):

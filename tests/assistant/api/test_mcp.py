@@ -59,6 +59,16 @@ def test_a_bad_call_is_explained_to_the_agent_and_stores_nothing(documents):
 
 
 @in_threads
+@pytest.mark.models
+def test_the_operators_groups_open_a_restricted_document(documents, run, write):
+    run("ingest", documents, write("bonus.md", "The bonus is $9,400 a year."), "--groups", "board")
+    for fixed, seen in (({"groups": "legal, board"}, True), ({}, False)):
+        _, result = session(local(documents, **fixed), {"question": "How much is the bonus?"})
+        said = result.content[0].text
+        assert (result.is_error, "$9,400" in said, "bonus.md" in said) == (False, seen, seen)
+
+
+@in_threads
 def test_a_classifiers_check_takes_probabilities():
     project = make_project("digits", kind="classifier")
     _, result = session(local(project), {"probabilities": {"1": 0.02, "7": 0.98}})
