@@ -216,7 +216,7 @@ def refit_and_read_the_report(page):
     expect(tile(page, "Backlog")).to_have_text("0")
     check(page)
 
-    page.get_by_role("main").get_by_role("link", name="Report card").click()
+    click(page, "staff", "link")
     expect(tile(page, "Accuracy")).to_have_text("66.7%")
     check(page)
     page.reload()
