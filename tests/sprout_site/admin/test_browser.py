@@ -217,7 +217,8 @@ def refit_and_read_the_report(page):
     check(page)
 
     click(page, "staff", "link")
-    expect(tile(page, "Accuracy")).to_have_text("66.7%")
+    # The tiles leave out a random training fold, and this line does not.
+    expect(page.get_by_role("main")).to_contain_text("in force, on 3 audit reviews")
     check(page)
     page.reload()
     canvas = page.locator("canvas").first
