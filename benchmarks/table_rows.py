@@ -99,7 +99,7 @@ def ask(table: Table, name: str, data: bytes, options: argparse.Namespace) -> li
         question = chance.choice(table.questions).format(table.rows[at + 1][0])
         draft = library.ask(question)
         text, confidence = draft.text or "", fit.predict([draft.evidence])[0]
-        unflagged = not draft.vetoes and confidence >= Pipeline.flag_threshold
+        unflagged = not draft.vetoes and bool(confidence >= Pipeline.flag_threshold)
         outcomes.append(Outcome(lines[at] in text, sum(line in text for line in lines), unflagged))
         if options.verbose:
             print(outcomes[-1], f"{confidence:.2f}", *draft.vetoes, question, flush=True)

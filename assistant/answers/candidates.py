@@ -7,7 +7,7 @@ import numpy as np
 
 from assistant.answers.extracts import Extract
 from assistant.answers.inquiry import Inquiry
-from assistant.answers.rows import NamedRow, named_row
+from assistant.answers.rows import NamedRow, asks_other_column, named_row
 from assistant.answers.spans import Answer
 from assistant.backends import Floats
 from assistant.search.outline import Section, without_addresses
@@ -39,6 +39,7 @@ class Candidate:
     belief: Floats  # For each of the units, that it is the one which answers.
     pointed: float  # The chance that the answer is a sentence or two.
     merit: float
+    named: bool = False  # Whether the question names one of its rows, and no other column.
 
     def holds(self, extract: Extract) -> bool:
         """Whether `extract` is of this passage's section."""
@@ -89,7 +90,9 @@ def _pointed_at(inquiry: Inquiry, row: NamedRow, read: Sequence[Candidate]) -> C
         hit = row.hit.model_copy(update={"read": True, "rerank": inquiry.rerank(row.passage)})
         found = _read(inquiry, hit, row.passage)
     belief = np.array([float(place == row.place) for place in found.units])
-    return replace(found, belief=belief, pointed=1.0, merit=max(found.merit, read[0].merit))
+    merit = max(found.merit, read[0].merit)
+    named = not asks_other_column(inquiry.asked, row)
+    return replace(found, belief=belief, pointed=1.0, merit=merit, named=named)
 
 
 def _merit(hit: Retrieved) -> float:

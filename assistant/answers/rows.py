@@ -6,6 +6,7 @@ question names a row in the very words of one of its cells.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from assistant.answers.inquiry import Inquiry
@@ -14,11 +15,14 @@ from sprout_core.text.terms import search_terms
 
 DEPTH = 40  # Passages looked through.
 
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+
 
 class NamedRow(NamedTuple):
     hit: Retrieved
     passage: Passage
     place: int  # Among the units of its section.
+    text: str
 
 
 class _Naming(NamedTuple):
@@ -41,10 +45,11 @@ def named_row(inquiry: Inquiry, near: Passage) -> NamedRow | None:
         section = inquiry.corpus.outline(passage).section_at(passage.start)
         for place in section.units_in(passage.start, passage.start + len(passage.text)):
             if section.units[place].kind == "row":
-                texts.append(text := f"{passage.heading}\n{section.quote(section.units[place])}")
-                naming, key = _naming(asked, text.rpartition("\n")[2])
+                quote = section.quote(section.units[place])
+                texts.append(text := f"{passage.heading}\n{quote}")
+                naming, key = _naming(asked, quote)
                 if naming.words:
-                    found.setdefault(text, (naming, key, NamedRow(hit, passage, place)))
+                    found.setdefault(text, (naming, key, NamedRow(hit, passage, place, quote)))
     if not found:
         return None
     # A row that holds more of the question may be the one meant, with its name cut short.
@@ -55,7 +60,30 @@ def named_row(inquiry: Inquiry, near: Passage) -> NamedRow | None:
         return None
     _, key, row = leading[0]
     two_named = key and any(other and other.isdisjoint(key) for _, other, _ in found.values())
-    return None if two_named else row
+    return (
+        None
+        if two_named or _runs_on(inquiry.question, key, f"{row.passage.heading} {row.text}")
+        else row
+    )
+
+
+def _runs_on(question: str, name: set[int], row: str) -> bool:
+    """Whether the name is part of a longer one: a table with Gold may have no Gold Ultra."""
+    words, held = _WORD.findall(question), set(search_terms(row))
+    beside = {place + step for place in name for step in (-1, 1)} - name
+    return any(
+        not words[place].islower() and not held.issuperset(search_terms(words[place]))
+        for place in beside
+        if 0 < place < len(words)
+    )
+
+
+def asks_other_column(question: str, row: NamedRow) -> bool:
+    """Whether it asks for the setup fee, say, of a row that has only a monthly fee."""
+    held = set(search_terms(f"{row.passage.heading} {row.text} many much"))
+    labels = set(search_terms(" ".join(label for label, _ in _fields(row.text))))
+    words = [set(search_terms(word)) for word in _WORD.findall(question)]
+    return any(before - held and word & labels for before, word in pairwise(words))
 
 
 def are_other_rows(one: str, other: str) -> bool:
@@ -67,7 +95,7 @@ def are_other_rows(one: str, other: str) -> bool:
 
 def _naming(asked: Sequence[str], row: str) -> tuple[_Naming, set[int]]:
     """Also the places in the question of the words of the row's first cell."""
-    fields = [field.rpartition(": ")[::2] for field in row.removesuffix(".").split("; ")]
+    fields = _fields(row)
     if len(fields) == 1:  # A label beside its value, with no headings.
         fields = [("", cell) for cell in fields[0]]
     covered: set[int] = set()
@@ -87,6 +115,10 @@ def _naming(asked: Sequence[str], row: str) -> tuple[_Naming, set[int]]:
     return _Naming(len(covered), labelled, bool(key)), key
 
 
+def _fields(row: str) -> list[tuple[str, str]]:
+    return [field.rpartition(": ")[::2] for field in row.removesuffix(".").split("; ")]
+
+
 def _occurrences(words: list[str], asked: Sequence[str]) -> Iterator[range]:
     for start in range(len(asked) if words else 0):
         if asked[start : start + len(words)] == words:
@@ -94,4 +126,4 @@ def _occurrences(words: list[str], asked: Sequence[str]) -> Iterator[range]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\d+(?:[.,]\d+)*|[^\W\d_]+", text.casefold())
+    return [word.casefold() for word in _WORD.findall(text)]

@@ -48,8 +48,16 @@ def whole_evidence(
 ) -> dict[str, float]:
     """All but `two_parts`, for one part of a question. `text` is the whole draft."""
     inquiry, answer = basis.inquiry, basis.answer
-    own = next(candidate.hit for candidate in candidates if candidate.passage == answer.passage)
-    others = [h for h in retrievals if not answer.is_in(inquiry.search.passages[h.passage_id])]
+    chosen = next(candidate for candidate in candidates if candidate.passage == answer.passage)
+    own, passages = chosen.hit, inquiry.search.passages
+    others = [hit for hit in retrievals if not answer.is_in(passages[hit.passage_id])]
+    if chosen.named:  # The rest of its table scores much the same, but is no rival.
+        table = (answer.passage.document, answer.passage.heading)
+        others = [
+            hit
+            for hit in others
+            if (passages[hit.passage_id].document, passages[hit.passage_id].heading) != table
+        ]
     unread = [hit.rerank for hit in others if hit.rerank is not None and not hit.read]
     relevance = inquiry.relevance(without_addresses(text))
     best = max(relevance, answer.relevance)

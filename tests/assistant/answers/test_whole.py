@@ -97,6 +97,20 @@ def test_a_number_that_two_columns_hold_names_the_row_by_its_heading(question, r
     assert draft.vetoes == []
 
 
+def test_a_named_row_is_surer_than_a_row_or_column_that_the_table_lacks():
+    rows = "".join(f"| {plan} {n} | ${at}{n} |\n" for at, plan in enumerate(PLANS, 1) for n in "12")
+    table = f"| Plan | Monthly fee |\n| - | - |\n{rows}"
+    sure, *unsure = (
+        confidence(asking.ask(f"What is the {fee} for the {plan} plan?", table))
+        for fee, plan in [
+            ("monthly fee", "Gold 2"),
+            ("setup fee", "Gold 2"),
+            ("fee", "Gold 2 Ultra"),
+        ]
+    )
+    assert max(unsure) < 0.75 <= sure
+
+
 def test_a_neighbouring_subject_gets_no_figure():
     draft = ask("sick leave")
     assert draft.highlight is None
