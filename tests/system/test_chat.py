@@ -97,6 +97,7 @@ def test_a_conversation_follows_up_and_a_refusal_names_the_nearest_sections(site
     assert "Pier 2" in decision["highlight"]
     content, _ = say("And at what time?")
     assert ("09:15" in content, "07:40" in content) == (True, False)
+    messages.clear()
     content, decision = say("What is the pension rate?")
     assert decision["action"] == "abstain"
     assert content.startswith(
