@@ -7,6 +7,8 @@ import pytest
 from django.db import OperationalError, connection, transaction
 
 from calibration.models import Project
+from sprout_core import locks
+from tests.installation import eventually
 
 pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="It is about SQLite's lock.")
 
@@ -45,3 +47,27 @@ def test_a_writer_gives_up_in_the_end(outside, monkeypatch):
     monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 0.05)
     with pytest.raises(OperationalError, match="locked"):
         Project.objects.create(name="never")
+
+
+def test_a_long_job_gives_way_to_a_writer_that_waits(outside, monkeypatch):
+    monkeypatch.setattr(locks, "LONGEST_COURTESY", 60)
+
+    def write():
+        try:
+            Project.objects.create(name="live")
+        finally:
+            connection.close()
+
+    def someone_waits():
+        with locks.exclusive("line", wait=False) as nobody:
+            return not nobody
+
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(write)
+        eventually(someone_waits)
+        job = pool.submit(locks.give_way)
+        with pytest.raises(TimeoutError):
+            job.result(0.1)
+        outside.execute("ROLLBACK")
+        job.result()
+        assert Project.objects.get().name == "live"
