@@ -22,7 +22,7 @@ def logging_settings(format: str | None) -> dict[str, Any]:
     if as_json:
         formatter = {
             "()": "pythonjsonlogger.json.JsonFormatter",
-            "fmt": ["levelname", "name", "message"],
+            "fmt": "%(levelname)s %(name)s %(message)s",
             "rename_fields": {"levelname": "level", "name": "logger"},
             "timestamp": "time",
         }
