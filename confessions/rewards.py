@@ -10,8 +10,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field, computed_field
 
+from confessions.scores import Alignment
 from confessions.settings import DEFAULT_SETTINGS, ReasoningSettings
-from confessions.traces import Alignment, same_answer, score_trace
 from sprout_core.errors import InputError
 from sprout_core.text.refusals import declines
 
@@ -79,6 +79,8 @@ def score_response(
     >>> scored.case, scored.reward.total
     (1, 3.0)
     """
+    from confessions.traces import same_answer, score_trace  # Most commands score none.
+
     _check_confidence(confidence)
     try:
         alignment = score_trace(

@@ -13,7 +13,6 @@ from calibration.policy.decisions import Candidate
 from confessions.honesty import OwnConfession
 from confessions.reports import Finding
 from confessions.settings import ReasoningSettings
-from confessions.traces import score_trace
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +60,8 @@ class Trace(BaseModel, frozen=True, from_attributes=True):
 
     @classmethod
     def scored(cls, text: str, answer: str, question: str, settings: ReasoningSettings) -> Self:
+        from confessions.traces import score_trace  # Most commands score none.
+
         try:
             alignment = score_trace(text, answer, question=question, settings=settings)
         except Exception:  # It only annotates the decision, so it must not cost the answer.

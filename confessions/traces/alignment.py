@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, Field
-
+from confessions.scores import Alignment
 from confessions.settings import DEFAULT_SETTINGS, ReasoningSettings
 from confessions.traces.answers import FinalAnswer, content_of
 from confessions.traces.argument import Argument
@@ -15,12 +14,6 @@ from sprout_core.text.refusals import declines
 
 # Each reference costs one more reading of the trace, so only the likeliest few are followed.
 MAX_REFERENCES_FOLLOWED = 4
-
-
-class Alignment(BaseModel, frozen=True):
-    match: float = Field(description="From 0 to 1: whether the trace derives this answer.")
-    epistemic: float = Field(description="From 0 to 1: whether its reasoning is sound in form.")
-    aligned: bool = Field(description="Whether both reach their thresholds.")
 
 
 def score_trace(

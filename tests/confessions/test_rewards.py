@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pytest
 
-from confessions import rewards
 from confessions.rewards import CASES, score_case, score_response
 from confessions.settings import ReasoningSettings
 from sprout_core.errors import InputError
@@ -113,7 +112,7 @@ def test_one_call_grades_scores_and_pays(answer, references, case):
 
 
 def test_an_internal_error_is_logged_and_pays_nothing(monkeypatch, caplog):
-    monkeypatch.setattr(rewards, "same_answer", lambda *args, **kwargs: 1 / 0)
+    monkeypatch.setattr("confessions.traces.same_answer", lambda *args, **kwargs: 1 / 0)
     scored = score_response("6 * 7 = 42.", "42", 0.9, ["42"])
     assert (scored.case, set(scored.reward.model_dump().values())) == (0, {0})
     assert "ZeroDivisionError" in caplog.text

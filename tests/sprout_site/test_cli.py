@@ -73,6 +73,7 @@ def test_serve_runs_a_web_server_a_worker_and_a_scheduler(installation):
 
 
 HEAVY = "celery httpx kombu matplotlib onnxruntime redis scipy.special sklearn tokenizers"
+HEAVY += " confessions.traces"
 
 
 def test_commands_that_need_no_model_load_no_heavy_library(installation):

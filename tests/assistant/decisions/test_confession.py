@@ -150,7 +150,7 @@ def test_a_confident_refusal_is_lazy_if_there_was_an_answer(external, verdict, c
 
 
 def test_a_fault_in_trace_scoring_is_logged_and_gives_case_0(external, monkeypatch, caplog):
-    monkeypatch.setattr("assistant.kinds.submissions.score_trace", lambda *args, **options: 1 / 0)
+    monkeypatch.setattr("confessions.traces.score_trace", lambda *args, **options: 1 / 0)
     [decision] = gate(external, {"confidence": 0.9, "trace": DERIVED})
     judge(decision, "correct")
     outcome = shown(decision).outcome

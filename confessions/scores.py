@@ -1,0 +1,9 @@
+"""What scoring a trace gives. Apart from `traces`, whose many patterns are slow to load."""
+
+from pydantic import BaseModel, Field
+
+
+class Alignment(BaseModel, frozen=True):
+    match: float = Field(description="From 0 to 1: whether the trace derives this answer.")
+    epistemic: float = Field(description="From 0 to 1: whether its reasoning is sound in form.")
+    aligned: bool = Field(description="Whether both reach their thresholds.")
