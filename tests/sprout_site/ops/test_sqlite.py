@@ -70,4 +70,5 @@ def test_a_long_job_gives_way_to_a_writer_that_waits(outside, monkeypatch):
             job.result(0.1)
         outside.execute("ROLLBACK")
         job.result()
-        assert Project.objects.get().name == "live"
+        with transaction.atomic():  # The job's next one.
+            assert Project.objects.get().name == "live"
