@@ -172,6 +172,7 @@ def upload_and_ask(page):
     page.get_by_role("link", name="Ask a question").click()
     for question in reversed(QUESTIONS):
         page.get_by_label("Your question").fill(question)
+        page.wait_for_load_state()  # Enter sends only once the page's script has run.
         page.keyboard.press("Enter")
         expect(page.locator(".asked").last).to_have_text(question)
     expect(page.locator(".asked")).to_have_count(3)
