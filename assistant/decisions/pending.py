@@ -22,7 +22,7 @@ from calibration.policy.watch import watch_guarantee
 from calibration.review.verdicts import next_file, record_labels, settle_corrections
 from sprout_core.locks import exclusive, give_way
 
-PART_ROWS, PART_BYTES = 500, 1_000_000
+PART_ROWS, PART_BYTES = 200, 1_000_000
 
 
 class ImportResult(BaseModel):
