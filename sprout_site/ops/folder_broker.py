@@ -20,7 +20,8 @@ logger = logging.getLogger(__name__)
 class Channel(virtual.Channel):
     @property
     def folder(self) -> Path:
-        return Path(self.connection.client.transport_options["folder"])
+        client: Any = self.connection.client
+        return Path(client.transport_options["folder"])
 
     def _messages(self, queue: str) -> list[Path]:
         return sorted(self.folder.glob(f"*.{queue}.msg"))
