@@ -25,7 +25,7 @@ class PatientCursor(base.SQLiteCursorWrapper):
             return query.replace("%s", "?")
         return super().convert_query(query, param_names=param_names)  # type: ignore[misc, no-any-return]
 
-    def execute(self, query: str, params: Any = None) -> Any:  # type: ignore[override]
+    def execute(self, query: str, params: Any = None) -> Any:
         try:
             return super().execute(query, params)
         except sqlite3.OperationalError as error:
