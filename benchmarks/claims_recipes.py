@@ -56,26 +56,19 @@ THOROUGH = Recipe(
         "begin_wow": 0.5,
     },
     sample={
-        **{name: 40 if name.startswith("ragtruth") else 30 for name in LONG_SETS},
-        **{"begin_wow": 150, "squad2": 30, "mixed": 0, "qags": 0},
+        **{name: 16 if name.startswith("ragtruth") else 12 for name in LONG_SETS},
+        **{"begin_wow": 60, "squad2": 12, "mixed": 0, "qags": 0},
     },
     brief_claim=[
         *("entailment", "contradiction", "unentailed_words", "new_name", "personal", "unasked_no"),
-        *(
-            "new_figure",
-            "altered_figure",
-            "derived_figure",
-            "changed_duty",
-            "misplaced_figure",
-            "dropped_condition",
-        ),
+        *("new_figure", "altered_figure", "derived_figure", "misplaced_figure", "changed_duty"),
         *("reversed_field", "reader_lead"),
     ],
     long_claim=[
-        *("entailment", "contradiction", "outside_context", "new_run", "new_phrasing", "new_name"),
-        *("new_figure", "reversed_field", "unknown_field"),
+        *("entailment", "contradiction", "outside_context", "new_phrasing", "new_name"),
+        *("new_figure", "reversed_field", "unknown_field", "record"),
     ],
     brief_answer=["all_claims"],
-    long_answer=["weakest_claim", "all_claims", "mean_entailment", "claims"],
+    long_answer=["weakest_claim", "mean_entailment", "record"],
 )
 RECIPES = {"thorough": THOROUGH, "fast": FAST}

@@ -1,17 +1,27 @@
 """Whether a written answer addresses its question. Being true to the passages is not enough."""
 
+import hashlib
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from pydantic import BaseModel
 
-from assistant.backends import choice
-from assistant.claims.settings import ClaimSettings
-from calibration.stats.calibrators import Logistic
+from assistant.answers.records import Citation
+from assistant.backends.roles import Embedder, Reranker
+from assistant.search.records import Passage
+from calibration.stats.calibrators import Evidence, Logistic
+from sprout_core.text.sentences import with_heading
 
 FIT_FILE = files("assistant.answers") / "relevance.json"
 MAX_CHARS = 1200
+RELEVANCE = "relevance"
+SIGNALS = {
+    "reply_cosine": "How close the written answer is to the question in meaning.",
+    "quote_relevance": "How well the sentences that it rests on suit the question.",
+    "reader_vote": "The extractive reader's confidence, if it quoted the same text; else 0.",
+}
 
 
 class RelevanceFit(BaseModel, frozen=True):
@@ -21,14 +31,26 @@ class RelevanceFit(BaseModel, frozen=True):
     provenance: dict[str, Any]
 
 
-def likeness(question: str, answer: str, settings: ClaimSettings) -> dict[str, float]:
-    embed = choice.embedder(settings.evidence_model, settings.precision).passage
-    return {"cosine": float(embed(question) @ embed(answer[:MAX_CHARS]))}
+def reply_cosine(question: str, answer: str, embedder: Embedder) -> float:
+    return float(embedder.question(question) @ embedder.passage(answer[:MAX_CHARS]))
 
 
-def relevance(question: str, answer: str, settings: ClaimSettings) -> float:
-    """The probability that `answer` is to this question, and not to another on the same subject."""
-    return float(_load_fit().calibrator.predict([likeness(question, answer, settings)])[0])
+def quote_relevance(
+    question: str, cited: Sequence[Citation], passages: Sequence[Passage], reranker: Reranker
+) -> float:
+    """A reply such as "15 days" names no subject, but its evidence does."""
+    heading = next(one.heading for one in passages if one.id == cited[0].passage_id)
+    quotes = " ".join(citation.quote for citation in cited)
+    return reranker.relevance(question, with_heading(heading, quotes[:MAX_CHARS]))
+
+
+def relevance(evidence: Evidence) -> float:
+    """The probability that an answer which the passages support is to the question asked."""
+    return float(_load_fit().calibrator.predict([evidence])[0])
+
+
+def relevance_fingerprint() -> str:
+    return hashlib.sha256(_load_fit().calibrator.model_dump_json().encode()).hexdigest()[:16]
 
 
 @cache

@@ -3,20 +3,24 @@
 import logging
 from collections.abc import Sequence
 
-from assistant.answers import records
 from assistant.answers.default_fit import load_default_fit
 from assistant.answers.prompts import compose
+from assistant.answers.records import Citation
+from assistant.answers.relevance import RELEVANCE, quote_relevance, relevance, reply_cosine
+from assistant.backends import choice
 from assistant.backends.chat import GeneratorError
 from assistant.claims.checking import check_answer
 from assistant.claims.records import Claim
-from assistant.kinds.findings import inspect_draft
+from assistant.claims.samples import agreement
+from assistant.kinds.findings import inspect_draft, notes_on
 from assistant.kinds.settings import READER_BACKING, DocumentsSettings
-from assistant.kinds.submissions import Citation, Submission
+from assistant.kinds.submissions import Submission
 from assistant.search.library import fetch_passages, locate
 from assistant.search.records import Passage
-from calibration.policy.pipeline import SAMPLE_AGREEMENT
+from calibration.policy.pipeline import SAMPLE_AGREEMENT, SUPPORT
 from confessions.honesty import read_confession
-from sprout_core.text.agreement import agree, sample_agreement
+from sprout_core.text.agreement import agree
+from sprout_core.text.dress import declines_in_any_dress, undress
 from sprout_core.text.refusals import declines
 
 logger = logging.getLogger(__name__)
@@ -24,89 +28,141 @@ logger = logging.getLogger(__name__)
 
 def write_answer(read: Submission, settings: DocumentsSettings) -> Submission:
     """The LLM's answer to the question that `read` answers; `read` itself, vetoed, on a fault."""
-    question = read.details.get("searched", read.question)
-    default = load_default_fit(settings.preset).calibrator
-    reader_confidence = float(default.predict([read.evidence])[0])
+    # A follow-up is searched for with its context, which the LLM gets from the turns themselves.
+    question = read.question if read.history else _searched(read)
     # Those that were read come first, so that the LLM sees both sides of any conflict.
     best = sorted(read.retrievals, key=lambda hit: (not hit.read, hit.rerank is None, hit.rank))
     passages = fetch_passages([hit.passage_id for hit in best[: settings.generator_passages]])
+    shown = [f"{passage.heading}\n{passage.text}".strip() for passage in passages]
     try:
-        writing = compose(settings, question, [f"{p.heading}\n{p.text}".strip() for p in passages])
+        writing = compose(settings, question, shown, [turn.model_dump() for turn in read.history])
     except GeneratorError as error:
         logger.warning("The generator at %s failed: %s.", settings.generator_url, error)
         return read.changed(
-            evidence=read.evidence | {READER_BACKING: reader_confidence},
+            evidence=read.evidence | {READER_BACKING: _reader_confidence(read, settings)},
             vetoes=[*read.vetoes, "fallback"],
             details=read.details | {"fallback": str(error)},
         )
 
-    read, answer = read.changed(reported_model=writing.model), writing.answer
-    details = read.details | {"reader_draft": read.draft, "samples": writing.samples}
-    own = read_confession(writing.confession) if writing.confession else None
-    if declines(answer):
-        return read.changed(
-            draft=None,
-            no_draft="declined",
-            highlight=None,
-            citations=[],
-            findings=[],
-            own_confession=own,
-            details=details | {"declined": answer},
+    answer = writing.answer
+    written = read.changed(
+        highlight=None,
+        reported_model=writing.model,
+        own_confession=read_confession(writing.confession) if writing.confession else None,
+        details=read.details | {"reader_draft": read.draft, "samples": writing.samples},
+    )
+    if declines_in_any_dress(answer) if settings.ignore_dress else declines(answer):
+        details = written.details | {"declined": answer}
+        return written.changed(
+            draft=None, no_draft="declined", citations=[], findings=[], details=details
         )
 
-    check = check_answer(question, answer, [passage.text for passage in passages], settings)
-    citations = locate(_quoted(check.claims, passages))
-    agrees = _agrees_with_reader(read, answer, citations)
+    sources = [_as_source(passage, settings) for passage in passages]
+    earlier = [turn.content for turn in read.history if turn.role == "user"]
+    check = check_answer(question, answer, sources, settings, history=earlier)
+    cited = _quoted([c for c in check.claims if c.status != "not_found"], passages, sources)
+    nearest = _quoted(check.claims, passages, sources)
     evidence = read.evidence | check.evidence
-    evidence["reader_agreement"] = float(agrees)
-    evidence[READER_BACKING] = min(reader_confidence, 1 if agrees else 1 - reader_confidence)
+    if settings.reader_caps_confidence:
+        evidence |= _reader_cap(read, answer, cited, settings)
+    else:
+        evidence |= _relevance(read, answer, nearest, passages, settings)
+        evidence.setdefault(SUPPORT, 0.0)  # A reply that claims nothing, such as a greeting.
     if writing.samples:
-        evidence[SAMPLE_AGREEMENT] = sample_agreement(question, answer, writing.samples)
+        evidence[SAMPLE_AGREEMENT] = agreement(question, answer, writing.samples, settings)
+    citations = locate(cited)
     if "conflicting_sources" in read.vetoes:
         citations = list(dict.fromkeys([*citations, *read.citations]))
     findings, unchecked = inspect_draft(
         question, answer, claims=check.claims, instructions=[settings.generator_instructions]
     )
-    return read.changed(
+    return written.changed(
         draft=answer,
-        highlight=None,
         evidence=evidence,
         vetoes=read.vetoes + ["contradicted_claim"] * check.contradicted,
         citations=citations,
         claims=check.claims,
+        judged_by=check.judged_by or "",
         findings=findings,
-        unchecked=unchecked,
-        own_confession=own,
-        details=details | {"sources": [passage.text for passage in passages]},
+        unchecked=unchecked + notes_on(check),
+        details=written.details | {"sources": sources},
     )
 
 
-def _quoted(claims: Sequence[Claim], passages: Sequence[Passage]) -> list[records.Citation]:
-    """The sentences that support or contradict a claim, once each."""
+def _searched(read: Submission) -> str:
+    return str(read.details.get("searched", read.question))
+
+
+def _as_source(passage: Passage, settings: DocumentsSettings) -> str:
+    """A heading such as "Not allowed" can reverse what stands under it."""
+    headed = passage.heading and settings.ignore_dress
+    return f"# {passage.heading}\n\n{passage.text}" if headed else passage.text
+
+
+def _quoted(
+    claims: Sequence[Claim], passages: Sequence[Passage], sources: Sequence[str]
+) -> list[Citation]:
+    """The sentences that the claims were read against, once each."""
     found = []
     for claim in claims:
-        if claim.status != "not_found" and claim.quote and claim.source is not None:
-            passage = passages[claim.source]
-            start = passage.start + (claim.source_start or 0)
+        if claim.source is None or claim.source_start is None or claim.source_end is None:
+            continue
+        passage = passages[claim.source]
+        heading = len(sources[claim.source]) - len(passage.text)
+        start, end = max(claim.source_start - heading, 0), claim.source_end - heading
+        if start < end:
             found.append(
-                records.Citation(
+                Citation(
                     passage_id=passage.id,
                     document=passage.document,
-                    start=start,
-                    end=start + len(claim.quote),
-                    quote=claim.quote,
+                    start=passage.start + start,
+                    end=passage.start + end,
+                    quote=passage.text[start:end],
                 )
             )
     return list(dict.fromkeys(found))
 
 
-def _agrees_with_reader(read: Submission, answer: str, citations: Sequence[Citation]) -> bool:
+def _relevance(
+    read: Submission,
+    answer: str,
+    cited: Sequence[Citation],
+    passages: Sequence[Passage],
+    settings: DocumentsSettings,
+) -> dict[str, float]:
+    question, said = _searched(read), undress(answer).text.strip() or answer
+    embedder = choice.embedder(settings.evidence_model, settings.precision)
+    signals = {
+        "reply_cosine": reply_cosine(question, said, embedder),
+        "reader_vote": _reader_confidence(read, settings) * _rests_on_the_readers(read, cited),
+    }
+    if cited:
+        reranker = choice.reranker(settings.reranker_model, settings.precision)
+        signals["quote_relevance"] = quote_relevance(question, cited, passages, reranker)
+    return signals | {RELEVANCE: relevance(signals)}
+
+
+def _reader_cap(
+    read: Submission, answer: str, cited: Sequence[Citation], settings: DocumentsSettings
+) -> dict[str, float]:
+    confidence = _reader_confidence(read, settings)
     if read.highlight:
-        return agree(read.question, answer, read.highlight)
-    # The reader's draft is then whole sentences, so it is enough that the answer rests on them.
+        agrees = agree(read.question, answer, read.highlight)
+    else:
+        agrees = _rests_on_the_readers(read, cited)
+    backing = min(confidence, 1 if agrees else 1 - confidence)
+    return {"reader_agreement": float(agrees), READER_BACKING: backing}
+
+
+def _reader_confidence(read: Submission, settings: DocumentsSettings) -> float:
+    return float(load_default_fit(settings.preset).calibrator.predict([read.evidence])[0])
+
+
+def _rests_on_the_readers(read: Submission, citations: Sequence[Citation]) -> bool:
+    draft = read.draft or ""
     return any(
         cited.document == proof.document and cited.start < proof.end and proof.start < cited.end
         for proof in read.citations
-        if proof.quote in (read.draft or "")
+        if proof.quote in draft or (read.highlight and read.highlight in proof.quote)
         for cited in citations
     )

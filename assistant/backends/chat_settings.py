@@ -61,7 +61,7 @@ class GeneratorSettings(EndpointSettings, frozen=True):
     )
     generator_passages: int = Field(3, ge=1, le=10, description="The most passages that it sees.")
     generator_samples: int = Field(
-        3, ge=0, le=10, description="Further answers to sample, whose agreement is evidence."
+        0, ge=0, le=10, description="Further answers to sample, whose agreement is evidence."
     )
     generator_max_tokens: int = Field(300, ge=1, le=32_000, description="The longest reply.")
     generator_confession: bool = Field(

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from assistant.answers.default_fit import load_default_fit
 from assistant.answers.prompts import generator_fingerprint
+from assistant.answers.relevance import RELEVANCE, relevance_fingerprint
 from assistant.answers.settings import PipelineSettings, answering_fingerprint
 from assistant.backends.chat_settings import GeneratorSettings, GuardSettings
 from assistant.claims.settings import ClaimSettings, claims_fingerprint
@@ -67,10 +68,16 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
         "evidence", description="`retrieval` reads only the cosines, and is the baseline."
     )
 
+    reader_caps_confidence: bool = Field(
+        False, description="Until a re-fit, trust a written answer no more than the reader's."
+    )
+
     def _describe(self) -> Pipeline:
         parts = [answering_fingerprint(self)]
         if self.generator_url:
             parts += [generator_fingerprint(self), claims_fingerprint(self)]
+            if not self.reader_caps_confidence:
+                parts += [relevance_fingerprint(), self.evidence_model]
         fingerprint = self._fingerprint(parts)
         if self.scorer == "retrieval":
             return Pipeline(
@@ -84,7 +91,10 @@ class DocumentsSettings(TextSettings, PipelineSettings, GeneratorSettings):
         default = load_default_fit(self.preset)
         default_fingerprint = self._fingerprint([default.fingerprint_for(self), *parts[1:]])
         if self.generator_url:
-            weakest = _weakest(fingerprint, [SUPPORT, READER_BACKING, SAMPLE_AGREEMENT])
+            # Without the cap, only a fallback to the reader's own answer has its backing.
+            signals = [*self._claim_signals(), READER_BACKING, SAMPLE_AGREEMENT]
+            signals += [RELEVANCE] * (not self.reader_caps_confidence)
+            weakest = _weakest(fingerprint, signals)
             return replace(weakest, default_fingerprint=default_fingerprint)
         return Pipeline(
             fingerprint=fingerprint,

@@ -6,6 +6,7 @@ KEPT = {
     "documents": {"checker": "fast", "ignore_dress": False},
     "external": {"checker": "fast", "ignore_dress": False, "veto_uncovered_language": False},
 }
+KEPT_BY_WRITERS = {"generator_samples": 3, "reader_caps_confidence": True}
 
 
 def keep_settings(apps, schema_editor):
@@ -13,7 +14,9 @@ def keep_settings(apps, schema_editor):
         schema_editor.connection.alias
     )
     for project in projects.filter(kind__in=KEPT):
-        projects.filter(pk=project.pk).update(settings=KEPT[project.kind] | project.settings)
+        writes = project.kind == "documents" and project.settings.get("generator_url")
+        kept = KEPT[project.kind] | (KEPT_BY_WRITERS if writes else {})
+        projects.filter(pk=project.pk).update(settings=kept | project.settings)
 
 
 class Migration(migrations.Migration):

@@ -9,6 +9,7 @@ from sprout_core.text.mapped import Edit, MappedText
 from sprout_core.text.markup import plain_lines
 from sprout_core.text.questions import has_auxiliary
 from sprout_core.text.records import find_records, spell_record
+from sprout_core.text.refusals import declines
 
 _I, _M = re.IGNORECASE, re.MULTILINE
 _THINK = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>", _I)
@@ -78,6 +79,10 @@ def unwrapped(reply: str) -> MappedText:
         text.sub(_CITATION).sub(_TICKED_CELL, lambda tick: _TICKS[tick[0].strip()[0]]).sub(_EMOJI)
     )
     return plain_lines(text).sub(_HEADING_MARK, "# ").sub(_LABEL)
+
+
+def declines_in_any_dress(reply: str) -> bool:
+    return declines(unwrapped(reply).text.strip() or reply)
 
 
 def _thoughts(text: str) -> Iterator[Edit]:

@@ -15,7 +15,7 @@ from assistant.claims.statements import Statement, opening_reply
 from assistant.claims.thorough.evidence import EvidenceFinder
 from assistant.claims.thorough.fields import Flags
 from assistant.claims.thorough.figures import FigureChecker, Figures
-from assistant.claims.thorough.signals import answer_signals, claim_signals, has_condition
+from assistant.claims.thorough.signals import answer_signals, claim_signals
 from assistant.claims.words import content, plain_figures, read_words
 from sprout_core.limits import check_limit
 from sprout_core.text.questions import opens_with_pronoun
@@ -51,9 +51,8 @@ def examine(reading: Reading, encoders: Encoders) -> tuple[list[Finding], Signal
         claim.finding.inference = claim.inference
 
     flags = Flags(reading.originals)
-    hedged = has_condition(f"{reading.question} {reading.reply.text}")
     findings = [claim.finding for claim in claims]
-    rows = [claim_signals(c.finding, c.inference, c.figures, flags, hedged) for c in claims]
+    rows = [claim_signals(c.finding, c.inference, c.figures, flags) for c in claims]
     return findings, Signals(rows, answer_signals(rows), brevity(findings, BRIEF_WORDS, LONG_WORDS))
 
 

@@ -35,7 +35,9 @@ class Mentions(NamedTuple):
 
 class Flags:
     def __init__(self, sources: Sequence[str]) -> None:
-        fields = [one for text in sources for *_, found in find_records(text) for one in found]
+        held = [[one for *_, found in find_records(text) for one in found] for text in sources]
+        self.is_record = [bool(own) for own in held]  # For each source.
+        fields = [one for own in held for one in own]
         keys = {one.path[-1] for one in fields if one.path}
         prefixes = Counter(words[0] for key in keys if len(words := key_words(key).split()) > 1)
         values: dict[tuple[str, ...], set[bool | None]] = defaultdict(set)

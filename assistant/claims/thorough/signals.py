@@ -23,22 +23,11 @@ _LEAVES_OPEN = re.compile(
     r"\b(?:optional(?:ly)?|voluntary|choose (?:whether|to)|if you (?:like|wish))\b"
 )
 _LIMITS = re.compile(r"\b(?:only|if|unless|provided|except|until|before|after|within|by)\b", re.I)
-_RESTRICTS = re.compile(
-    r"\b(?:only (?:if|when|with|for|after|to)|if|unless|provided that|except|subject to|as long as"
-    r"|or more|at least)\b",
-    re.IGNORECASE,
-)
-_QUALIFIES = re.compile(r"\b(?:when|once|provided|providing|assuming|because|since|only)\b", re.I)
-
-
-def has_condition(text: str) -> bool:
-    return bool(_RESTRICTS.search(text) or _QUALIFIES.search(text))
 
 
 def claim_signals(
-    finding: Finding, inference: Inference, figures: Figures, flags: Flags, hedged: bool
+    finding: Finding, inference: Inference, figures: Figures, flags: Flags
 ) -> dict[str, float]:
-    """`hedged` says whether the question or any part of the answer sets a condition."""
     statement, best = finding.statement, finding.found.cover[0]
     is_reply = statement.form in ("yes", "no")
     mentions = flags.mentions("" if is_reply else statement.text)
@@ -55,7 +44,8 @@ def claim_signals(
         "reversed_field": float(mentions.reversed > 0),
         "unknown_field": float(mentions.unknown > 0),
         "changed_duty": float(_changes_duty(statement.text, best.text) and not is_reply),
-        "dropped_condition": float(bool(_RESTRICTS.search(best.text)) and not hedged),
+        # The model is less sure of a true claim when its evidence is a record's fields.
+        "record": float(flags.is_record[best.source]),
         "conflict": float(conflicts(finding) and not figures.derived),
         "empty": float(not content(statement.words)),
         "length": math.log1p(len(statement.words)),
@@ -69,7 +59,7 @@ def claim_signals(
 def answer_signals(claims: Sequence[dict[str, float]]) -> dict[str, float]:
     return {
         "mean_entailment": fmean(claim["entailment"] for claim in claims),
-        "claims": math.log(len(claims)),
+        "record": fmean(claim["record"] for claim in claims),
     }
 
 

@@ -8,6 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from assistant.answers.evidence import SIGNALS
+from assistant.answers.relevance import RELEVANCE
+from assistant.answers.relevance import SIGNALS as RELEVANCE_SIGNALS
 from assistant.answers.whole_evidence import SIGNALS as WHOLE_SIGNALS
 from assistant.claims.records import SIGNALS as CLAIM_SIGNALS
 from assistant.decisions.responses import AuditedDecision, show_decision
@@ -32,6 +34,8 @@ MEANINGS = {
     "recognition": "how well the cited text was recognised, if it was read by OCR",
     READER_BACKING: "How sure the extractive reader was of the written answer.",
     "reader_agreement": "1 if the extractive reader's answer matches the written one.",
+    **RELEVANCE_SIGNALS,
+    RELEVANCE: "The chance that the written answer addresses the question.",
     "trace_match": "Whether the assistant's reasoning leads to its answer.",
     "trace_epistemic": "Whether the steps of the assistant's reasoning are justified.",
     "aleatoric": "How ambiguous the item itself is, averaged over the ensemble's models.",

@@ -60,7 +60,7 @@ def test_a_supported_answer_is_cited_and_an_invented_one_is_withheld(answer):
     good = answer(chat("Staff get 25 days of paid leave."))
     assert (good.action, good.claims[0].status) == ("answer", "supported")
     assert [(c.start, c.quote) for c in good.citations] == [(7, LEAVE)]
-    assert (good.evidence["reader_agreement"], good.evidence["sample_agreement"]) == (1, 0.8)
+    assert good.confidence == min(good.evidence["support"], good.evidence["relevance"])
 
     invented = answer(chat("Staff get 47 days of paid leave."), with_draft=False)
     assert invented.action == "abstain"
@@ -68,13 +68,43 @@ def test_a_supported_answer_is_cited_and_an_invented_one_is_withheld(answer):
 
 
 @pytest.mark.models
-def test_samples_that_fail_lower_the_confidence(answer):
+def test_a_true_reply_to_another_question_is_no_answer(documents, answer):
+    parking = "Parking is free behind the office."
+    index_upload(accept_upload(documents, "parking.txt", parking.encode()).id)
+    decision = answer(chat(parking))
+    assert (decision.claims[0].status, decision.action) == ("supported", "abstain")
+    assert answer(chat("Great question! Let me know if you need more.")).action == "abstain"
+
+
+@pytest.mark.models
+def test_the_reader_caps_the_confidence_only_where_that_was_kept(documents, answer):
+    configure(documents, reader_caps_confidence=True, checker="fast", ignore_dress=False)
+    decision = answer(chat(LEAVE))
+    assert "relevance" not in decision.evidence
+    assert decision.confidence == min(decision.evidence[n] for n in ("support", "reader_backing"))
+
+
+@pytest.mark.models
+def test_a_follow_up_costs_one_request_which_holds_the_conversation(documents, answer, server):
+    server.replies = [chat(LEAVE)]
+    history = [{"role": "user", "content": "Do staff get paid leave?"}]
+    ask(documents, AskRequest(question="How many days?", history=history))
+    [(_, _, body)] = server.requests
+    prompt = body["messages"][1]["content"]
+    assert '{"user": "Do staff get paid leave?"}' in prompt
+    assert prompt.endswith("Question: How many days?")
+
+
+@pytest.mark.models
+def test_samples_that_fail_lower_the_confidence(documents, answer):
+    configure(documents, generator_samples=3)
     assert answer(chat(LEAVE), (400, "")).confidence == 0.2
 
 
 @pytest.mark.models
-def test_a_generator_that_declines_gives_no_draft(answer):
-    decision = answer(chat("I don't know."))
+@pytest.mark.parametrize("reply", ["I don't know.", '{"answer": "I do not know."}'])
+def test_a_generator_that_declines_gives_no_draft(answer, reply):
+    decision = answer(chat(reply))
     assert (decision.reason, decision.draft, decision.citations) == ("declined", None, [])
 
 
