@@ -19,18 +19,20 @@ from calibration.stats.reliability import expected_calibration_error
 # The other signals mean different things in different documents, so they are left to re-fits.
 SIGNALS: dict[Preset, str] = {
     "short": "reader_lead best_relevance joint_support search_margin rerank_margin long_answer",
-    "whole": "completeness search_margin unread_margin lone_support lone_relevance "
-    "missing_amount follow_up two_parts",
-    "multilingual": "completeness search_margin unread_margin draft_relevance lone_relevance",
+    "whole": "completeness search_margin unread_margin lone_support best_cosine "
+    "missing_amount follow_up two_parts question_length",
+    "multilingual": "completeness search_margin passage_relevance draft_relevance "
+    "best_cosine two_parts",
 }
 TRAINING_SETS: dict[Preset, Sequence[str]] = {
     "short": SETS,
-    "whole": (*WORKPLACE_SETS, "conversations"),
+    "whole": WORKPLACE_SETS,
     "multilingual": ("staff_handbook", "xquad_es"),
 }
 ALSO_SMALL, SMALL = ("staff_handbook", "software_docs", "xquad_es"), ", in small libraries"
 # Each set weighs as much as this many labels, so that the largest does not set the weights.
 LABELS_PER_SET = 400
+SMALL_SHARE = 0.3
 PENALTY = 12.0
 CREDIT = {
     "squad2": "SQuAD 2.0 (Rajpurkar, Jia and Liang, 2018), CC BY-SA 4.0",
@@ -39,7 +41,6 @@ CREDIT = {
     "staff_handbook": "Model-written, model-labelled questions on Clef's handbook, CC0",
     "software_docs": "Model-written, model-labelled questions on Prometheus's docs, Apache-2.0",
     "tv_manual": "E-manual QA (Nandy and colleagues, 2021), Apache-2.0",
-    "conversations": "MTRAG-UN (Rosenthal and colleagues, 2026), Apache-2.0",
     "xquad_es": "XQuAD (Artetxe, Ruder and Yogatama, 2020), CC BY-SA 4.0",
 }
 
@@ -55,11 +56,11 @@ def results_for(preset: Preset, limit: int | None = None) -> Sets:
 
 
 def fit(sets: Sets, without: str | None = None, preset: Preset = "short") -> Calibrator:
-    """A set's small libraries are left out with it, and weigh half as much."""
+    """A set's small libraries are left out with it, and weigh less."""
     held_out = (without or "").removesuffix(SMALL)
     names = [name for name in sets if name.removesuffix(SMALL) != held_out]
     drafts = [[row for row in sets[name] if row.has_draft] for name in names]
-    shares = [0.5 if name.endswith(SMALL) else 1.0 for name in names]
+    shares = [SMALL_SHARE if name.endswith(SMALL) else 1.0 for name in names]
     return fit_logistic(
         [row.evidence for rows in drafts for row in rows],
         [row.correct for rows in drafts for row in rows],

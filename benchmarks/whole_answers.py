@@ -10,7 +10,7 @@ from benchmarks.answering_fit import confidences, fit, results_for, scores
 from benchmarks.answering_runs import Result
 from benchmarks.common import print_table
 from benchmarks.guarantee_data import draws
-from benchmarks.whole_runs import WORKPLACE_SETS
+from benchmarks.whole_runs import WORKPLACE_SETS, whole_results
 from calibration.stats import choose_calibrator
 from calibration.stats.calibrators import EDGE
 from calibration.stats.inputs import Floats
@@ -40,11 +40,15 @@ def quality(rows: Sequence[Result], confidence: Floats) -> list[object]:
 
 def print_quality(preset: Preset) -> None:
     sets = results_for(preset)
+    # Its drafts are right if they cite a right passage, so no Fit is made on it.
+    scored = (
+        {**sets, "conversations": whole_results("conversations")} if preset == "whole" else sets
+    )
     header = ["Set", "Whole", "Words: mean; most", "Whole and given out", "Right among `answer`"]
     header += ["Unanswerable given `answer`", "AUROC", "ECE"]
     table = [
         [name, *quality(rows, confidences(fit(sets, name, preset), rows))]
-        for name, rows in sets.items()
+        for name, rows in scored.items()
     ]
     print_table(f"The {preset} preset, each set scored by a Fit made without it", header, table)
 
@@ -55,7 +59,7 @@ def print_refits() -> None:
     sets = results_for("whole")
     cases = [(name, sets[name], fit(sets, name, "whole")) for name in WORKPLACE_SETS]
     pooled = [row for name in WORKPLACE_SETS for row in sets[name]]
-    cases += [("All three", pooled, fit({"chat": sets["conversations"]}, preset="whole"))]
+    cases += [("All three", pooled, fit({"chat": whole_results("conversations")}, preset="whole"))]
     table = []
     for name, rows, default in cases:
         drafts = [row for row in rows if row.has_draft]

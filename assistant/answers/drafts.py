@@ -10,10 +10,12 @@ from assistant.answers.records import Citation, Draft, Rival, Veto
 from assistant.answers.settings import PipelineSettings
 from assistant.answers.short import short_draft
 from assistant.answers.whole import whole_draft
+from assistant.answers.whole_evidence import UNRELATED
 from assistant.search.corpus import Corpus
 from sprout_core.limits import check_limit
 from sprout_core.strings import clean
 from sprout_core.text.language import detect_language
+from sprout_core.text.sentences import with_heading
 from sprout_core.text.terms import search_terms
 
 RELATED = 3
@@ -21,6 +23,7 @@ RELATED = 3
 # not point back and if it does.
 STANDS_ALONE, STANDS_ALONE_POINTING = -2.0, 7.0
 FEW_TERMS = 2
+HELD_WORDS = 1 / 3
 
 
 def write_draft(
@@ -86,6 +89,9 @@ def _in_context(alone: Inquiry, earlier: Sequence[str]) -> Inquiry:
     suits = alone.rerank(own)
     if suits >= (STANDS_ALONE_POINTING if pointing or few else STANDS_ALONE):
         return alone
+    held = alone.coverage(with_heading(shared.heading, shared.text))
+    if not pointing and alone.rerank(shared) < UNRELATED and held < HELD_WORDS:
+        return alone  # A new subject, of which the documents may say nothing.
     # The context may choose among passages that suit the question, but not overrule it.
     return joined if alone.rerank(shared) >= suits - (6.0 if pointing else 2.0) else alone
 

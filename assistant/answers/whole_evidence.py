@@ -34,7 +34,7 @@ SIGNALS = {name: evidence.SIGNALS[name] for name in _AS_FOR_SHORT} | {
     "two_parts": "1 if the question asks two things",
 }
 COSINE_MARGIN_CAP = 0.2
-UNRELATED = -6.0  # The reranker's logit for a passage that a lead over proves nothing.
+UNRELATED = -6.0  # The reranker's logit for a passage that has nothing to do with the question.
 # The cosines of the next three passages between which they come to be on the topic.
 OFF_TOPIC, ON_TOPIC = 0.1, 0.3
 

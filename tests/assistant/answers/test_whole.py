@@ -118,7 +118,13 @@ def test_a_neighbouring_subject_gets_no_figure():
 
 
 @pytest.mark.parametrize(
-    "question", ["What is the maximum length of a password?", "What is the pension rate?"]
+    "question",
+    [
+        "What is the maximum length of a password?",
+        "What is the pension rate?",
+        "Who approves paid leave?",
+        "Who is the captain of the ferry?",
+    ],
 )
 def test_what_the_documents_do_not_say_is_not_answered(question):
     draft = ask(question)
@@ -135,8 +141,10 @@ def test_a_follow_up_is_about_what_was_asked_before(vehicle, time, other):
     assert other not in text
 
 
-def test_a_change_of_subject_is_not_dragged_back():
-    question = "How many days of leave do staff get?"
+@pytest.mark.parametrize(
+    "question", ["How many days of leave do staff get?", "What is the pension rate?"]
+)
+def test_a_change_of_subject_is_not_dragged_back(question):
     assert ask(question, "Where does the bus leave from?") == ask(question)
 
 
