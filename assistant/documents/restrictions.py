@@ -11,6 +11,7 @@ from assistant.kinds.requests import Groups
 from assistant.search.library import current_documents, revision_of
 from calibration.models import Change, Project
 from calibration.models.records import append
+from calibration.policy.watch import documents_changed
 from sprout_core.validation import parse
 
 
@@ -31,16 +32,18 @@ def restrict(
     wanted = parse(Audience, {"groups": groups}).groups
     project.lock()
     change = Change(project=project, actor=actor, what="restriction")
-    revision = revision_of(project) + 1
+    revision, in_use = revision_of(project) + 1, 0
     for name in map(document_name, names):
         if (before := groups_of(project, name)) != wanted:
             change.before[name], change.after[name] = before, wanted
             project.restrictions.filter(name=name).delete()
             if wanted:
                 project.restrictions.create(name=name, groups=wanted)
-            current_documents(project).filter(name=name).update(revision=revision)
+            in_use += current_documents(project).filter(name=name).update(revision=revision)
     if change.after:
         append([change])
+    if in_use:  # Some askers now get other drafts.
+        documents_changed(project)
 
 
 def groups_of(project: Project, name: str) -> list[str]:

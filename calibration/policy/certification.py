@@ -138,7 +138,7 @@ def _certified(passed: Passed, run: Run, fair: FairLabels, settings: LoopSetting
     wrong = passed.scale.wrong_answers(passed.labels, passed.threshold)
     # A threshold that was picked for looking good has no tighter bound than the one it passed.
     bound: float | None = settings.max_error
-    if basis.aim is not None:
+    if basis.aim is not None and not basis.repeats:  # Copies would make it look tighter.
         level = series.allowed(basis.span, basis.terms, planned=basis.planned).level
         bound = upper_bound(int(wrong.sum()), len(wrong), confidence_level=1 - level)
     newest = fair.newest()

@@ -13,7 +13,7 @@ from calibration.policy.samples import FairLabels, Sample
 from calibration.policy.scales import Scale, only_stated
 from calibration.settings import LoopSettings
 from calibration.stats.inputs import Floats
-from calibration.stats.looks import passing_thresholds
+from calibration.stats.looks import Span, next_milestone, passing_thresholds
 from calibration.stats.objectives import Objective, threshold_from_training
 
 _GOALS = {"coverage": {"target_coverage"}, "cost": {"error_cost", "review_cost"}}
@@ -76,8 +76,10 @@ def make_looks(
                 None,
                 None,
             )
-        if series.latest is None or series.latest.span.size < span.size:
-            series.latest = Look(span=span, fits={})
+        # A file can grow, when one of its questions gets a draft. Its shares stay spent.
+        spent = series.latest.span.size if series.latest else 0
+        if series.latest is None or next_milestone(spent) <= span.size:
+            series.latest = Look(span=Span(max(span.previous, spent), span.size), fits={})
         if fit.fingerprint == run.fingerprint:  # Else the look waits for a Fit of this pipeline.
             series.latest.fits.setdefault(terms.scorer, fit.number)
         looks = [series.latest]

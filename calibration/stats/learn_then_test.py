@@ -70,9 +70,16 @@ def _trimmed(rank: int, max_error: float, level: float) -> int:
     )
 
 
-def passing(curve: RiskCoverage, max_error: float, budget: float) -> Counts:
-    """The points of the curve that pass. With probability 1 - budget, all are within max_error."""
+def passing(
+    curve: RiskCoverage, max_error: float, budget: float, *, also: Floats | None = None
+) -> Counts:
+    """The points of the curve that pass. With probability 1 - budget, all are within max_error.
+
+    `also` gives each point a second p-value, which must pass too for the search to go on.
+    """
     tails = p_values(curve.errors, curve.answered, max_error)
+    if also is not None:
+        tails = np.maximum(tails, also)
     passed, level = [], 0.0
     for point, share in plan(curve.answered, max_error, budget).items():
         level += share

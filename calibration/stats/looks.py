@@ -112,26 +112,27 @@ def passing_thresholds(
     pass without them; and they may be a popular wrong answer, so all must pass with them.
     """
     eligible = np.ones(len(rows.scores), bool) if rows.eligible is None else rows.eligible
+    distinct = eligible if repeats is None else eligible & ~repeats
 
-    def passes(kept: Bools, threshold: float) -> bool:
-        answered = kept & (rows.scores >= threshold)
-        errors = (answered & ~rows.correct).sum()
-        return bool(p_values(errors, answered.sum(), allowed.max_error) <= allowed.level)
+    def reaching(kept: Bools, thresholds: Floats) -> Counts:
+        return kept.sum() - np.searchsorted(np.sort(rows.scores[kept]), thresholds)
+
+    def tails(kept: Bools, thresholds: Floats) -> Floats:
+        errors = reaching(kept & ~rows.correct, thresholds)
+        return p_values(errors, reaching(kept, thresholds), allowed.max_error)
 
     if allowed.planned and only is None:
         pool = eligible if floor is None else eligible & (rows.scores >= floor)
         curve = risk_coverage(rows.scores[pool], rows.correct[pool])
-        found = curve.thresholds[passing(curve, allowed.max_error, allowed.level)]
-    else:
-        tried = np.array([only])
-        if not allowed.planned:
-            tried = _at_ranks(risk_coverage(rows.scores[eligible], rows.correct[eligible]), only)
-        if only is None and floor is not None:
-            tried = tried[tried >= floor]
-        found = np.array([value for value in tried if passes(eligible, value)])
-    if repeats is not None and repeats.any():
-        found = np.array([value for value in found if passes(eligible & ~repeats, value)])
-    return found
+        # Within the search: copies would carry it past failures, to a new try at each step.
+        once = tails(distinct, curve.thresholds) if (distinct != eligible).any() else None
+        return curve.thresholds[passing(curve, allowed.max_error, allowed.level, also=once)]
+    tried = np.array([only])
+    if not allowed.planned:
+        tried = _at_ranks(risk_coverage(rows.scores[eligible], rows.correct[eligible]), only)
+    if only is None and floor is not None:
+        tried = tried[tried >= floor]
+    return tried[np.maximum(tails(eligible, tried), tails(distinct, tried)) <= allowed.level]
 
 
 def ranks_of(curve: RiskCoverage) -> Counts:

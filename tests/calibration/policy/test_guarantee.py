@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from assistant.documents.restrictions import restrict
 from assistant.evaluation.references import relearn
 from assistant.kinds.projects import with_settings
 from assistant.kinds.settings import pipeline_of
@@ -16,6 +17,7 @@ from calibration.policy.current import policies_of
 from calibration.policy.refit import pin_fit, refit
 from calibration.policy.standing import standing_of
 from calibration.reports.preview import preview
+from calibration.review.verdicts import record_labels
 from sprout_core.errors import InputError
 from sprout_site.audit.erasure import ErasureRequest, apply_retention, erase_subject
 from tests.support import (
@@ -88,6 +90,15 @@ def test_labels_between_two_looks_cannot_tip_a_project_over(external):
     assert status_after_refit(external) == "uncertified"
     import_labels(external, CLEAN[:51])
     assert status_after_refit(external) == "certified"
+
+
+def test_a_file_that_grows_does_not_spend_its_shares_again(certified):
+    for more, span in ((1, [0, 100]), (49, [100, 150])):
+        rows = submit(certified, [{"stated_confidence": 0.95}] * more, origin=Origin.IMPORT)
+        labels = [(row, True, "") for row in rows]
+        record_labels(certified, labels, source=Source.REFERENCE, judge="a", fair=True, file=1)
+        assert refit_now(certified).run["series"][0]["latest"]["span"] == span
+    assert verify_ledger(certified).ok
 
 
 def test_a_look_is_made_with_one_fit_however_many_follow(external):
@@ -259,6 +270,13 @@ def test_a_popular_wrong_answer_counts_each_time(external):
     assert (status_after_refit(external), guarantee(external).labels) == ("uncertified", 132)
 
 
+def test_copies_do_not_tighten_the_bound(external):
+    configure(external, objective="coverage", max_error=0.2)
+    rows = [({"question": f"Question {n}?", "confidence": 0.95}, True) for n in range(60)]
+    import_labels(external, rows * 3)
+    assert (status_after_refit(external), guarantee(external).error_bound) == ("certified", 0.2)
+
+
 def test_a_long_log_sorted_by_its_label_is_sampled_at_random(external, monkeypatch):
     monkeypatch.setattr("calibration.policy.samples.CERTIFYING_WINDOW", 100)
     monkeypatch.setattr("calibration.policy.refit.TRAINING_WINDOW", 100)
@@ -279,6 +297,14 @@ def test_changed_documents_end_the_certificate_until_graded_again(handbook, quiz
     assert refit_now(handbook).guarantee.labels == 0
     assert status_after_refit(handbook) == "certified"
     assert verify_ledger(handbook).ok
+
+
+def test_restricting_a_document_in_use_is_a_change_to_the_documents(handbook):
+    restrict(handbook, ["not-yet-uploaded.txt"], "hr", actor="test")
+    assert guarantee(handbook).status == "certified"
+    restrict(handbook, ["leave.txt"], "hr", actor="test")
+    assert guarantee(handbook).status == "uncertified"
+    assert refit_now(handbook).guarantee.labels == 0
 
 
 def test_an_edit_that_changes_no_grade_is_no_new_chance(handbook, quiz):

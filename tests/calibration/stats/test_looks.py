@@ -42,3 +42,15 @@ def test_one_threshold_passes_by_the_exact_binomial_tail(planned, errors):
     found = passing_thresholds(rows, Allowance(0.1, 0.002, planned))
     assert binom.cdf(8, 200, 0.1) < 0.002 < binom.cdf(9, 200, 0.1)
     assert found.tolist() == ([0.9] if errors == 8 else [])
+
+
+def test_copies_give_the_search_no_further_tries():
+    draw, allowed = np.random.default_rng(0), Allowance(0.1, 0.036, True)
+
+    def certified(error):
+        scores, correct = np.tile(draw.random(1000), 5), np.tile(draw.random(1000) > error, 5)
+        repeats = np.arange(5000) >= 1000
+        return len(passing_thresholds(ScoredRows(scores, correct), allowed, repeats=repeats)) > 0
+
+    assert np.mean([certified(0.101) for _ in range(200)]) <= allowed.level
+    assert np.mean([certified(0.04) for _ in range(20)]) >= 0.9
