@@ -1,5 +1,7 @@
 """Projects that exist keep the checks under which their Fits and certificates were earned."""
 
+from typing import Any
+
 from django.db import migrations
 
 KEPT = {
@@ -9,7 +11,7 @@ KEPT = {
 KEPT_BY_WRITERS = {"generator_samples": 3, "reader_caps_confidence": True}
 
 
-def keep_settings(apps, schema_editor):
+def keep_settings(apps: Any, schema_editor: Any) -> None:
     projects = apps.get_model("calibration", "Project").objects.using(
         schema_editor.connection.alias
     )
