@@ -74,7 +74,8 @@ class OnnxEmbedder:
         return len(self.encoder.tokenizer.encode(word, add_special_tokens=False).ids) == 1
 
     def _embed(self, text: str, prompt: str) -> Floats:
-        total, count = np.zeros(1, dtype=np.float32), 0
+        total: Any = np.zeros(1, dtype=np.float32)
+        count = 0
         left_out = 0 if self._pooling.get("include_prompt", True) else len(prompt.rstrip())
         for window in self.encoder.windows(prompt + text):
             (tokens,) = self.encoder.run(window)

@@ -75,7 +75,8 @@ def train_baseline(
             for method in METHODS
             if method != "none"
         }
-        calibration = best_method(confidences, blended.argmax(axis=1) == labels)
+        best = best_method(confidences, blended.argmax(axis=1) == labels)
+        calibration = best
     fitted = Recalibration.fit(calibration, blended, labels)
     return Training(
         Baseline(Recipe(classes=list(classes), blend=weights, calibration=fitted), models),

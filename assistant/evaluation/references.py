@@ -119,7 +119,7 @@ def _store(
     project: Project, settings: DocumentsSettings, drafted: Sequence[Drafted], *, learn: bool
 ) -> list[Graded]:
     grades = Grades(project) if learn else None
-    graded = []
+    graded: list[Graded] = []
     for batch in batched(drafted):
         references, submissions = (list(side) for side in zip(*batch, strict=True))
         rights = list(map(_grade, references, submissions))

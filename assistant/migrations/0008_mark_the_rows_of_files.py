@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, Max, Min, OuterRef
 from django.utils import timezone
@@ -6,7 +8,7 @@ from assistant.decisions.marks import marks_of
 from sprout_core.batches import batched
 
 
-def mark_rows(apps, schema_editor):
+def mark_rows(apps: Any, schema_editor: Any) -> None:
     mark, query = apps.get_model("calibration", "Mark"), apps.get_model("assistant", "Query")
     rows = query.objects.exclude(decision__origin="live").exclude(salt="")
     for ids in batched(list(rows.values_list("pk", flat=True))):
@@ -15,7 +17,7 @@ def mark_rows(apps, schema_editor):
         mark.objects.bulk_create(marks, ignore_conflicts=True)
 
 
-def number_files(apps, schema_editor):
+def number_files(apps: Any, schema_editor: Any) -> None:
     """Only a file's name is on record, so files that had the same name become one."""
     verdict, review = (apps.get_model("calibration", name) for name in ("Verdict", "Review"))
     from_files = verdict.objects.filter(source__in=["import", "reference"])
@@ -26,7 +28,7 @@ def number_files(apps, schema_editor):
         unnumbered.filter(Exists(own)).update(file=number)
 
 
-def date_documents(apps, schema_editor):
+def date_documents(apps: Any, schema_editor: Any) -> None:
     """No removal has a date, but a grade is outdated if it read a version that is gone."""
     retrievals = apps.get_model("assistant", "Retrieval").objects
     for project in apps.get_model("calibration", "Project").objects.filter(kind="documents"):

@@ -145,7 +145,7 @@ def page_of(record: type[BaseModel]) -> type[BaseModel]:
 
 
 def documented(
-    operation: str, responses: dict[int, Any], **details: Any
+    operation: str, responses: dict[int | tuple[int, str], Any], **details: Any
 ) -> Callable[[Handler], Handler]:
     """Describe a route for OpenAPI, with the problem details that any route may return."""
     return extend_schema(

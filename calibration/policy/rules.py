@@ -84,7 +84,9 @@ def actions_under(
 ) -> Counter[Action]:
     """What the Policy would do with these drafts, once the project is not paused."""
     settings = settings.model_copy(update={"paused": False})
-    confidences = policy.fit.calibrator.predict([found for found, _ in drafts]) if drafts else []
+    if not drafts:
+        return Counter()
+    confidences = policy.fit.calibrator.predict([found for found, _ in drafts])
     return Counter(
         apply_policy(
             policy, settings, status, confidence=value, evidence=evidence, vetoes=vetoes

@@ -44,7 +44,7 @@ class Scale:
     def wrong_answers(self, labels: Sequence[Label], threshold: float) -> Bools:
         """For each label that `threshold` answers, whether it is wrong."""
         rows = self.rows(labels)
-        return ~rows.correct[(rows.scores >= threshold) & rows.eligible]
+        return ~rows.correct[rows.answered(threshold)]
 
 
 def only_stated(labels: Sequence[Label]) -> bool:

@@ -76,7 +76,7 @@ def fewest_audits(
 
 def _bands(rows: ScoredRows, thresholds: Floats) -> tuple[Counts, Counts]:
     """The answers and the errors that each threshold adds to the stricter one before it."""
-    answered = (rows.scores >= thresholds[:, None]) & rows.eligible
+    answered = rows.answered(thresholds[:, None])
     wrong = answered & ~rows.correct
     return np.diff(answered.sum(axis=1), prepend=0), np.diff(wrong.sum(axis=1), prepend=0)
 

@@ -24,6 +24,10 @@ class ScoredRows(NamedTuple):
     correct: Bools
     eligible: Bools | None = None
 
+    def answered(self, threshold: float | Floats) -> Bools:
+        reached = self.scores >= threshold
+        return reached if self.eligible is None else reached & self.eligible
+
 
 class Objective(FrozenModel):
     """What a threshold should achieve. Whatever chooses it, it is tested against `max_error`."""

@@ -69,7 +69,7 @@ def read(data: bytes) -> DocumentText:
         if name in (*_CODE, *_UNREAD) or name.lower() not in en.directives:
             directives.register_directive(name.lower(), _AnyDirective)
     for name in set(re.findall(r"(?<![\w:]):([\w:-]+):`", source)) - en.roles.keys():
-        roles.register_local_role(name, _any_role)  # type: ignore[arg-type]
+        roles.register_local_role(name, _any_role)
     try:
         tree = publish_doctree(source, settings_overrides=_SETTINGS)
         _keep_faulty_text(tree)

@@ -101,7 +101,7 @@ def _settle_probability(table: Table, found: dict[str, str], options: CardOption
             raise table.error("--positive-class needs a column: name it with --probability-column.")
         found["probability"] = column
         return
-    by_class = any(len(class_columns(table, prefix)) > 1 for prefix in ("p", "logit"))
+    by_class = len(class_columns(table, "p")) > 1 or len(class_columns(table, "logit")) > 1
     if not column or by_class or "confidence" in found or any(map(table.find, OBJECT_COLUMNS)):
         return
     if "label" in found and not ("text" in found and fold(column) in VAGUE_NAMES):

@@ -75,7 +75,9 @@ def _cards(roles: dict[str, str]) -> list[dict[str, Any]]:
     policies = Policy.objects.select_related("fit").defer("verdict_ids", "fit__parameters")
     in_force = policies.in_bulk([project.policy_id for project in projects])
     stored = Report.objects.filter(pk__in=[project.report_id for project in projects])
-    reports = {row["pk"]: row for row in stored.values("pk", "created_at", **_REPORTED)}
+    reports: dict[int, Any] = {
+        row["pk"]: row for row in stored.values("pk", "created_at", **_REPORTED)
+    }
     alerts = defaultdict(list)
     for alert in Alert.objects.filter(project__in=projects, cleared_at=None).order_by("-id"):
         alerts[alert.project_id].append(alert)

@@ -43,7 +43,7 @@ class Words:
 
     def by_direction(self) -> dict[int, list[Run]]:
         """The words, by the quarter turns that set them upright. `order` counts letters."""
-        found = defaultdict(list)
+        found: defaultdict[int, list[Run]] = defaultdict(list)
         for word in _WORD.finditer(self.characters):
             raw.FPDFText_GetMatrix(self._page, word.start(), self._matrix)
             turns = math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)
