@@ -202,7 +202,9 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": r"/api/v1/projects/\{name\}",
-    "ENUM_NAME_OVERRIDES": {"ClaimStatusEnum": ["supported", "contradicted", "not_found"]},
+    "ENUM_NAME_OVERRIDES": {
+        "GuaranteeStatusEnum": ["certified", "uncertified", "stale", "revoked"]
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "SWAGGER_UI_DIST": "SIDECAR",

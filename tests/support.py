@@ -109,5 +109,8 @@ class Api:
         data = body if isinstance(body, str | bytes) else json.dumps(body)
         return self.client.post(self.base + route, data, "application/json", headers=headers)
 
+    def patch(self, route, body=None):
+        return self.client.patch(self.base + route, json.dumps(body), "application/json")
+
     def delete(self, route):
         return self.client.delete(self.base + route)

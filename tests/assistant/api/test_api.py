@@ -1,17 +1,20 @@
 import pytest
 import time_machine
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, transaction
 from django.test import Client
 
-from assistant.documents.uploads import accept_upload
+from assistant.documents.uploads import accept_upload, index_upload
 from assistant.models import Document, Query
 from calibration.access import revoke_key
 from calibration.models import Alert, ApiKey, Decision, Report, Verdict
 from sprout_core.limits import limits
 from sprout_site.jobs.reports import make_report
+from tests.documents import zipped
 from tests.support import Api, at_once, gate, judge, make_project
 
 ITEM = {"question": "What is six times seven?", "answer": "42", "confidence": 0.9}
+ZIPPED = zipped({"hr/b.txt": "Hello."})
 EVERYONE = {"app", "reviewer", "auditor"}
 ROUTES = [
     ("post", "ask", {"app", "auditor"}),
@@ -26,6 +29,10 @@ ROUTES = [
     ("post", "documents", {"app", "auditor"}),
     ("get", "documents/{number}", {"app", "auditor"}),
     ("delete", "documents/{number}", {"app", "auditor"}),
+    ("patch", "documents/{number}", {"app", "auditor"}),
+    ("get", "documents/{number}/original", {"app", "auditor"}),
+    ("post", "documents/archive", {"app", "auditor"}),
+    ("get", "telemetry", {"app", "auditor"}),
     ("post", "erase", {"auditor"}),
     ("get", "reports", {"auditor"}),
     ("get", "reports/{number}", {"auditor"}),
@@ -58,6 +65,10 @@ EFFECTS = {
         204,
         lambda got: Document.objects.get().status == "retired",
     ),
+    ("patch", "documents/{number}"): ({"groups": ["hr"]}, 200, lambda got: got["groups"] == ["hr"]),
+    ("get", "documents/{number}/original"): (None, 200, lambda got: got == b"Hello."),
+    ("post", "documents/archive"): (ZIPPED, 202, lambda got: got["added"] == ["hr/b.txt"]),
+    ("get", "telemetry"): (None, 200, lambda got: got["late_spans"] == 0),
     ("post", "erase"): (
         {"subject": "kim"},
         200,
@@ -79,12 +90,21 @@ def _objects(project, route):
     if route == "ask":
         return {}
     if route.startswith("documents"):
-        return {"number": accept_upload(project, "a.txt", b"Hello.").id}
+        document = accept_upload(project, "a.txt", b"Hello.")
+        if route.endswith("original"):
+            index_upload(document.id)
+        return {"number": document.id}
     if route.startswith("reports"):
         return {"number": make_report(project).id}
     if route.startswith("alerts"):
         return {"number": Alert.objects.create(project=project, kind="ece").id}
     return {"id": gate(project, {"confidence": 0.6, "subject": "kim"})[0].id}
+
+
+def _call(api, method, path, body):
+    if body is ZIPPED:
+        return api.client.post(api.base + path, {"file": SimpleUploadedFile("a.zip", body)})
+    return getattr(api, method)(path, *[body] * (body is not None))
 
 
 def detail(response, status):
@@ -109,9 +129,12 @@ def test_a_route_opens_only_to_its_roles_and_its_project(db, method, route, role
     for role in sorted(EVERYONE):
         with transaction.atomic():  # Each role meets the same state.
             path = route.format(**_objects(project, route))
-            response = getattr(Api(project, role), method)(path, *[body] * (body is not None))
+            response = _call(Api(project, role), method, path, body)
             assert response.status_code == (status if role in roles else 403), role
-            assert role not in roles or shows(response.content and response.json()), role
+            is_json = response.get("Content-Type") == "application/json"
+            assert role not in roles or shows(response.json() if is_json else response.content), (
+                role
+            )
             transaction.set_rollback(True)
     route = path
 
