@@ -5,7 +5,7 @@ Django keeps one open for each, so a large folder would use up the process's des
 
 import io
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -22,7 +22,8 @@ class SharedSpoolHandler(FileUploadHandler):
 
     def file_complete(self, file_size: int) -> UploadedFile:
         stretch = _Stretch(self.spool, self.spool.tell() - file_size, file_size)
-        return UploadedFile(stretch, self.file_name, self.content_type, file_size, self.charset)
+        file = cast("IO[bytes]", stretch)
+        return UploadedFile(file, self.file_name, self.content_type, file_size, self.charset)
 
 
 class _Stretch(io.BufferedIOBase):
