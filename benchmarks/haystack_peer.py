@@ -71,7 +71,8 @@ def haystack(name: str) -> tuple[Asker, Asker]:
         return next((best.data for best in answers), None)
 
     def passage(question: str) -> str | None:
-        return str(ranker.run(question, nearest(question, RANKED))["documents"][0].content)
+        ranked = ranker.run(query=question, documents=nearest(question, RANKED))
+        return str(ranked["documents"][0].content)
 
     return span, passage
 

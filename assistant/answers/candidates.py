@@ -91,7 +91,7 @@ def _pointed_at(inquiry: Inquiry, row: NamedRow, read: Sequence[Candidate]) -> C
         found = _read(inquiry, hit, row.passage)
     belief = np.array([float(place == row.place) for place in found.units])
     merit = max(found.merit, read[0].merit)
-    named = not asks_other_column(inquiry.asked, row)
+    named = not asks_other_column(inquiry.asked, row.passage.heading, row.text)
     return replace(found, belief=belief, pointed=1.0, merit=merit, named=named)
 
 

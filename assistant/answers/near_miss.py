@@ -8,6 +8,7 @@ import re
 
 from assistant.answers.conflicts import word_pairs
 from assistant.answers.inquiry import Basis
+from assistant.answers.rows import asks_beyond
 from sprout_core.text.terms import search_terms
 
 CONVINCED = 4.0  # The reranker's logit past which other words are taken for the same thing.
@@ -26,7 +27,16 @@ _LEAST = re.compile(
 
 
 def is_near_miss(basis: Basis, text: str) -> bool:
-    return _gives_the_other_bound(basis.inquiry.asked, text) or _is_of_another_sort(basis, text)
+    other_bound = _gives_the_other_bound(basis.inquiry.asked, text)
+    return other_bound or _is_of_another_sort(basis, text) or _is_another_cell(basis)
+
+
+def _is_another_cell(basis: Basis) -> bool:
+    inquiry, cited = basis.inquiry, basis.answer.citation()
+    passage = basis.answer.passage
+    section = inquiry.corpus.outline(passage).section_at(cited.start)
+    unit = section.units[section.units_in(cited.start, cited.end).start]
+    return unit.kind == "row" and asks_beyond(inquiry.asked, passage.heading, section.quote(unit))
 
 
 def _gives_the_other_bound(question: str, text: str) -> bool:

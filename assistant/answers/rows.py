@@ -78,10 +78,16 @@ def _runs_on(question: str, name: set[int], row: str) -> bool:
     )
 
 
-def asks_other_column(question: str, row: NamedRow) -> bool:
+def asks_beyond(question: str, heading: str, row: str) -> bool:
+    """Whether it asks for a column that the row lacks, or for a longer name than the row's."""
+    _, key = _naming(_words(question), row)
+    return asks_other_column(question, heading, row) or _runs_on(question, key, f"{heading} {row}")
+
+
+def asks_other_column(question: str, heading: str, row: str) -> bool:
     """Whether it asks for the setup fee, say, of a row that has only a monthly fee."""
-    held = set(search_terms(f"{row.passage.heading} {row.text} many much"))
-    labels = set(search_terms(" ".join(label for label, _ in _fields(row.text))))
+    held = set(search_terms(f"{heading} {row} many much"))
+    labels = set(search_terms(" ".join(label for label, _ in _fields(row))))
     words = [set(search_terms(word)) for word in _WORD.findall(question)]
     return any(before - held and word & labels for before, word in pairwise(words))
 

@@ -97,18 +97,19 @@ def test_a_number_that_two_columns_hold_names_the_row_by_its_heading(question, r
     assert draft.vetoes == []
 
 
-def test_a_named_row_is_surer_than_a_row_or_column_that_the_table_lacks():
+def test_a_named_row_is_answered_and_a_row_or_column_that_the_table_lacks_is_flagged():
     rows = "".join(f"| {plan} {n} | ${at}{n} |\n" for at, plan in enumerate(PLANS, 1) for n in "12")
     table = f"| Plan | Monthly fee |\n| - | - |\n{rows}"
     sure, *unsure = (
-        confidence(asking.ask(f"What is the {fee} for the {plan} plan?", table))
+        asking.ask(f"What is the {fee} for the {plan} plan?", table)
         for fee, plan in [
             ("monthly fee", "Gold 2"),
             ("setup fee", "Gold 2"),
             ("fee", "Gold 2 Ultra"),
         ]
     )
-    assert max(unsure) < 0.75 <= sure
+    assert confidence(sure) >= 0.75
+    assert [draft.vetoes for draft in (sure, *unsure)] == [[], ["near_miss"], ["near_miss"]]
 
 
 def test_a_neighbouring_subject_gets_no_figure():

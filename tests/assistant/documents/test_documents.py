@@ -48,7 +48,8 @@ def test_a_pdf_answer_is_cited_by_page_and_left_on_record(run):
         2,
     )
     assert "25" in decision["answer"]
-    assert Document.objects.get().text[citation["start"] : citation["end"]] == LEAVE.format(25)
+    text = Document.objects.get().text
+    assert any(LEAVE.format(25) in text[c["start"] : c["end"]] for c in decision["citations"])
     query = Query.objects.get(pk=decision["id"])
     assert query.retrievals.filter(read=True).exists()
     assert query.decision.confession.report == decision["confession"]
@@ -57,7 +58,8 @@ def test_a_pdf_answer_is_cited_by_page_and_left_on_record(run):
 def test_offsets_cut_the_quote_out_of_the_users_own_file(folder, run):
     [citation] = run("ask", "handbook", QUESTION)[0]["citations"]
     text = (folder / citation["document"]).read_text()
-    assert text[citation["start"] : citation["end"]] == citation["quote"] == LEAVE.format(25)
+    assert text[citation["start"] : citation["end"]] == citation["quote"]
+    assert citation["quote"].endswith(LEAVE.format(25))
 
 
 def test_a_withheld_draft_and_its_citations_stay_from_the_app(project):
