@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from assistant.answers.default_fit import FOLDER, DefaultFit
 from assistant.answers.settings import Preset, answering_fingerprint
 from benchmarks.answering_runs import SETS, SHORT, Result, results
-from benchmarks.whole_runs import SETTINGS, WORKPLACE_SETS, small_library_results, whole_results
+from benchmarks.whole_runs import (
+    DEMO,
+    SETTINGS,
+    WORKPLACE_SETS,
+    small_library_results,
+    whole_results,
+)
 from calibration.stats.calibrators import Calibrator
 from calibration.stats.fitting import fit_logistic
 from calibration.stats.metrics import auroc
@@ -20,13 +26,13 @@ from calibration.stats.reliability import expected_calibration_error
 SIGNALS: dict[Preset, str] = {
     "short": "reader_lead best_relevance joint_support search_margin rerank_margin long_answer",
     "whole": "completeness search_margin unread_margin lone_support best_cosine "
-    "missing_amount follow_up two_parts question_length",
+    "missing_amount follow_up two_parts question_length joint_support",
     "multilingual": "completeness search_margin passage_relevance draft_relevance "
     "best_cosine two_parts",
 }
 TRAINING_SETS: dict[Preset, Sequence[str]] = {
     "short": SETS,
-    "whole": WORKPLACE_SETS,
+    "whole": (*WORKPLACE_SETS, DEMO),
     "multilingual": ("staff_handbook", "xquad_es"),
 }
 ALSO_SMALL, SMALL = ("staff_handbook", "software_docs", "xquad_es"), ", in small libraries"
@@ -41,6 +47,7 @@ CREDIT = {
     "staff_handbook": "Model-written, model-labelled questions on Clef's handbook, CC0",
     "software_docs": "Model-written, model-labelled questions on Prometheus's docs, Apache-2.0",
     "tv_manual": "E-manual QA (Nandy and colleagues, 2021), Apache-2.0",
+    DEMO: "Model-written, model-labelled questions on the demo's handbook, Apache-2.0",
     "xquad_es": "XQuAD (Artetxe, Ruder and Yogatama, 2020), CC BY-SA 4.0",
 }
 

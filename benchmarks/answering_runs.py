@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,10 @@ class Library:
 
     @classmethod
     def of_set(cls, name: str, settings: PipelineSettings = SHORT) -> "Library":
-        folder = dataset(name) / "docs"
+        return cls.of_folder(dataset(name) / "docs", settings)
+
+    @classmethod
+    def of_folder(cls, folder: Path, settings: PipelineSettings) -> "Library":
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         return cls(
             {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}, settings

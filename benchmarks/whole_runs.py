@@ -10,7 +10,9 @@ from assistant.answers.records import Draft
 from assistant.answers.settings import PipelineSettings, Preset
 from assistant.evaluation.grading import holds_facts, word_recall
 from benchmarks.answering_runs import Library, Result, questions
+from benchmarks.common import dataset, read_jsonl
 from benchmarks.model_cache import cached_models
+from sprout_site.demo import HANDBOOK, QUESTIONS
 
 WORKPLACE_SETS = ("staff_handbook", "software_docs", "tv_manual")
 SETTINGS: dict[Preset, PipelineSettings] = {
@@ -20,6 +22,7 @@ SETTINGS: dict[Preset, PipelineSettings] = {
 SAMPLES = {"xquad_es": 150}
 REFERENCE_SHARE = 0.7
 SMALL_LIBRARIES = 110
+DEMO, DEMO_QUESTIONS = "demo_handbook", 160
 
 
 @cache
@@ -53,13 +56,15 @@ def small_library_results(name: str, preset: Preset = "whole") -> list[Result]:
 
 def _rows(name: str) -> list[dict[str, Any]]:
     """Turns that are vague or partly answerable are left out: no draft is plainly right."""
+    if name == DEMO:  # The last ones, which the demo does not ask.
+        return read_jsonl(QUESTIONS)[-DEMO_QUESTIONS:]
     rows = questions(name)[: SAMPLES.get(name)]
     return [row for row in rows if row.get("answerability") not in ("partial", "underspecified")]
 
 
 @cache
 def _library(name: str, preset: Preset) -> Library:
-    return Library.of_set(name, SETTINGS[preset])
+    return Library.of_folder(HANDBOOK if name == DEMO else dataset(name) / "docs", SETTINGS[preset])
 
 
 def _ask(library: Library, row: dict[str, Any]) -> Draft:
