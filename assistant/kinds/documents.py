@@ -3,14 +3,14 @@
 from typing import Any
 
 from assistant.answers.drafts import write_draft
-from assistant.answers.written import write_answer
+from assistant.kinds.citations import locate
 from assistant.kinds.findings import inspect_draft
 from assistant.kinds.recognition import with_recognition
 from assistant.kinds.registry import ProjectKind
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings
 from assistant.kinds.submissions import Place, Submission, Trace
-from assistant.search.library import locate
+from assistant.kinds.written import write_answer
 from assistant.search.settings import index_key
 from assistant.search.shelves import corpus_of
 from calibration.models import Action, Decision, Project

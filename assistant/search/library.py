@@ -1,14 +1,10 @@
 """A project's current documents, and the passages and places that a search names."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
-from assistant.answers import records
-from assistant.documents.formats.text import Scanned, page_at, recognition_of
-from assistant.kinds.submissions import Citation
 from assistant.models import Document, Passage
 from assistant.search.outline import Outline
 from assistant.search.records import Passage as FetchedPassage
@@ -36,29 +32,6 @@ def fetch_passages(ids: list[int]) -> list[FetchedPassage]:
     )
     by_id = {row["id"]: FetchedPassage(document=row["document__name"], **row) for row in rows}
     return [by_id[passage_id] for passage_id in ids]
-
-
-def locate(citations: Sequence[records.Citation]) -> list[Citation]:
-    """Add each citation's page and headings, its document's version, and any OCR score."""
-    rows = Passage.objects.filter(id__in=[citation.passage_id for citation in citations])
-    columns = ("id", "project__created_at", "version", "page_starts", "page_names", "scanned")
-    found = rows.values_list("id", *(f"document__{column}" for column in columns))
-    documents = {row[0]: row[1:] for row in found}
-    located = []
-    for cited in citations:
-        document_id, born, version, pages, names, scanned = documents[cited.passage_id]
-        page = page_at(pages, cited.start)
-        located.append(
-            Citation(
-                **cited.model_dump(exclude={"passage_id"}),
-                version=version,
-                page=page,
-                page_name=names[page - 1] if page and names else "",
-                ocr=recognition_of([Scanned(**s) for s in scanned], cited.start, cited.end),
-                headings=outline_of(born, document_id).titles_over(cited.end),
-            )
-        )
-    return located
 
 
 @lru_cache(maxsize=64)

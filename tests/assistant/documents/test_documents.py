@@ -38,7 +38,7 @@ def project(folder):
     return Project.objects.get(name="handbook")
 
 
-def test_a_pdf_answer_is_cited_by_page_and_left_on_record(run):
+def test_a_pdf_answer_is_cited_by_page_and_left_on_record(documents, run):
     run("ingest", "handbook", HANDBOOK / "leave.pdf")
     [decision] = run("ask", "handbook", QUESTION)
     citation = decision["citations"][0]

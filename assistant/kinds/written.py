@@ -12,10 +12,11 @@ from assistant.backends.chat import GeneratorError
 from assistant.claims.checking import check_answer
 from assistant.claims.records import Claim
 from assistant.claims.samples import agreement
+from assistant.kinds.citations import locate
 from assistant.kinds.findings import inspect_draft, notes_on
 from assistant.kinds.settings import READER_BACKING, DocumentsSettings
 from assistant.kinds.submissions import Submission
-from assistant.search.library import fetch_passages, locate
+from assistant.search.library import fetch_passages
 from assistant.search.records import Passage
 from calibration.policy.pipeline import SAMPLE_AGREEMENT, SUPPORT
 from confessions.honesty import read_confession
