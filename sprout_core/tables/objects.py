@@ -14,7 +14,7 @@ from sprout_core.tables.source import TableFile, row_error
 _BLOCK = 65_536
 _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 # Finds where a value ends, and keeps nothing of it.
-_SKIMMER = json.JSONDecoder(object_pairs_hook=bool, parse_int=bool, parse_float=bool)
+_SKIMMER = json.JSONDecoder(object_pairs_hook=bool, parse_int=bool, parse_float=bool, strict=False)
 _NOT_SPACE = re.compile(r"\S")
 _NOT_OBJECT = 'Each row must be a JSON object, such as {"question": "..."}.'
 

@@ -55,6 +55,7 @@ SOUND_BODIES = {
 TAKE_INPUT = {*SOUND_BODIES, "gate", "list_decisions"}
 # These answer 400 or 404, as the project is of another kind.
 NO_DOCUMENTS = {"ask", "upload_document", "get_document", "delete_document"}
+NO_DOCUMENTS |= {"get_original", "restrict_document"}
 NOT_OF_THIS_KIND = {"documents": {"gate"}, "external": NO_DOCUMENTS, "classifier": NO_DOCUMENTS}
 
 
@@ -169,6 +170,7 @@ def test_no_request_fails_and_every_response_fits_the_schema(monkeypatch, tmp_pa
     for target in targets:
         statuses = target.statuses
         never_succeeded = {name for name, seen in statuses.items() if min(seen) >= 300}
-        assert never_succeeded == NOT_OF_THIS_KIND[target.kind]
+        # No bytes drawn at random are a zip file.
+        assert never_succeeded == NOT_OF_THIS_KIND[target.kind] | {"upload_archive"}
         assert {name for name, seen in statuses.items() if 400 in seen} >= TAKE_INPUT
         assert not {401, 403, 429} & set().union(*statuses.values())

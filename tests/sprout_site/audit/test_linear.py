@@ -28,16 +28,14 @@ def rows_read():
 @pytest.mark.django_db
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="It is about PostgreSQL's planner.")
 @pytest.mark.parametrize("reader", READERS)
-@pytest.mark.parametrize("analysed", [False, True])
-def test_no_batch_reads_a_whole_table(external, monkeypatch, reader, analysed):
+def test_no_batch_reads_a_whole_table(external, monkeypatch, reader):
     for module in (export, stored):
         monkeypatch.setattr(module, "BATCH", BATCH)
     draft = Submission(question="When?", draft="Monday.", evidence={"stated_confidence": 0.9})
     queries = record(external, settings_of(external), [draft] * DECISIONS)
     labels = [(query.decision, True, "") for query in queries]
     record_labels(external, labels, source=Source.IMPORT, judge="test", fair=False)
-    if analysed:
-        connection.cursor().execute("ANALYZE")
+    connection.cursor().execute("ANALYZE")  # Or the plan depends on what earlier tests left.
     before = rows_read()
     assert len(list(READERS[reader](external))) >= DECISIONS
     # A decision has under ten rows. One table, read whole for each batch, would add twenty.
