@@ -115,7 +115,7 @@ def passing_thresholds(
     distinct = eligible if repeats is None else eligible & ~repeats
 
     def reaching(kept: Bools, thresholds: Floats) -> Counts:
-        return kept.sum() - np.searchsorted(np.sort(rows.scores[kept]), thresholds)
+        return np.asarray(kept.sum() - np.searchsorted(np.sort(rows.scores[kept]), thresholds))
 
     def tails(kept: Bools, thresholds: Floats) -> Floats:
         errors = reaching(kept & ~rows.correct, thresholds)
