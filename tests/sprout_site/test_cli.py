@@ -14,6 +14,7 @@ from sprout_site import cli
 from tests.installation import eventually
 
 
+@pytest.mark.system
 def test_commands_that_start_together_set_up_one_private_home(installation):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda name: installation.json("project", name), ["a", "b"]))
@@ -37,6 +38,7 @@ def test_bad_input_exits_with_2_and_no_traceback(installation, arguments, env, c
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.system
 def test_gating_a_confidence_needs_no_model_and_prints_in_any_locale(installation, write, tmp_path):
     installation.json("project", "bot", "--kind", "external")
     items = write("items.jsonl", [{"answer": "5 €", "confidence": 0.9}])
@@ -50,6 +52,7 @@ def test_text_cannot_drive_the_terminal():
 
 
 @pytest.mark.models
+@pytest.mark.system
 def test_serve_runs_a_web_server_a_worker_and_a_scheduler(installation):
     installation.json("project", "docs")
     key = installation.json("apikey", "docs", "--role", "auditor")["key"]
@@ -76,6 +79,7 @@ HEAVY = "celery httpx kombu matplotlib onnxruntime redis scipy.special sklearn t
 HEAVY += " confessions.traces"
 
 
+@pytest.mark.system
 def test_commands_that_need_no_model_load_no_heavy_library(installation):
     installation.json("project", "bot", "--kind", "external")
     for command in (["--help"], ["project", "bot"], ["apikey", "bot"], ["export", "bot"]):
