@@ -46,22 +46,13 @@ class Capped(real.Installation):
         self.env = {k: v for k, v in self.env.items() if not k.startswith("SPROUT_MAX_")}
         # Every thread's stack counts as data, so the cap would depend on the number of cores.
         self.env |= {"SPROUT_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        self.program = home.with_name("capped-sprout")
-        self.program.write_text(
+        program = home.with_name("capped-sprout")
+        program.write_text(
             f"#!/bin/sh\nulimit -d {MEMORY // 1024} && ulimit -c 0 && ulimit -S -t {CPU_SECONDS} &&"
             f' exec {shlex.quote(str(real.SPROUT))} "$@"\n'
         )
-        self.program.chmod(0o700)
-
-    def run(self, *arguments, **env):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(real, "SPROUT", self.program)
-            return super().run(*arguments, **env)
-
-    def serve(self, **env):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(real, "SPROUT", self.program)
-            return super().serve(**env)
+        program.chmod(0o700)
+        self.command = [program]
 
     def processes(self):
         """The server's processes, with the CPU seconds that each has used."""
