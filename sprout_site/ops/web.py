@@ -6,9 +6,9 @@ bounded, and waits for a caller's bytes for ever. Here `sprout_core.admission` d
 
 import errno
 import logging
-import os
 import select
 import socket
+import struct
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +19,6 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from django.db import connections
-from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from sprout_core import admission
@@ -29,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 SLOWEST_BYTES_A_SECOND = 1000
 IDLE_THREAD_SECONDS = 30
+LINGER_IDLE_SECONDS = 2
 
 Job = tuple[Future[Any], Callable[[], Any]]
 
@@ -65,6 +65,16 @@ class CallerSocket(socket.socket):
             return self._ready(select.POLLIN, 0) and not super().recv(1, socket.MSG_PEEK)
         except OSError:
             return True
+
+    def linger(self) -> None:
+        """Discard what the caller still sends, as most read no refusal until all has gone out."""
+        self.shutdown(socket.SHUT_WR)
+        deadline = time.monotonic() + limits().max_stall_seconds
+        while self._ready(select.POLLIN, LINGER_IDLE_SECONDS) and super().recv(2**20):
+            if time.monotonic() > deadline:  # Without a reset it would wait on for minutes.
+                self.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                break
+        self.shutdown(socket.SHUT_RD)
 
     def _ready(self, event: int, seconds: float) -> bool:
         poll = select.poll()
@@ -146,6 +156,5 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         if not keep:
             # gunicorn would wait for the caller to close in its main loop, and stop all others.
             with suppress(OSError):
-                close_graceful(socket.socket(fileno=os.dup(conn.sock.fileno())))
-                conn.sock.shutdown(socket.SHUT_RD)
+                conn.sock.linger()
         return keep

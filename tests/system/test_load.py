@@ -126,3 +126,16 @@ def test_the_parts_end_when_serve_alone_is_killed_and_its_port_is_free(installat
     busy.close()
     assert installation.serve("--port", address.rpartition(":")[2])["address"] == address
     assert len(client(address, "bot", key).get("decisions").json()["results"]) == 1
+
+
+def test_a_refused_body_is_taken_for_a_while_and_then_cut_off(installation):
+    key = new_project(installation, "bot")
+    address = installation.serve("--only=web", SPROUT_MAX_STALL_SECONDS="3")["address"]
+    refused = post(address, "bot", key, "gate", b"", **{"Content-Length": str(10**15)})
+    refused.sock.settimeout(30)  # A caller that is neither read nor reset would time out.
+    for _ in range(60):
+        refused.sock.sendall(b" " * 2**20)
+    with pytest.raises(ConnectionError):  # noqa: PT012
+        while True:
+            refused.sock.sendall(b" " * 2**20)
+    assert refused.getresponse().status == 413
