@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import shutil
 
 import pytest
 
@@ -81,13 +82,31 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def installation(tmp_path):
-    """A new installation, used through the real `sprout` command."""
+def new_installation(tmp_path):
+    """One that has never run, used through the real `sprout` command."""
     from tests.installation import Installation
 
     made = Installation(tmp_path / "home")
     yield made
     made.stop()
+
+
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory):
+    """Migrating takes longer than most tests, so it is done once."""
+    from tests.installation import Installation
+
+    made = Installation(tmp_path_factory.mktemp("migrated") / "home")
+    made.json("project")
+    return made.home / "sprout.sqlite3"
+
+
+@pytest.fixture
+def installation(new_installation, migrated_database):
+    """The same, with its empty tables in place."""
+    new_installation.home.mkdir(mode=0o700)
+    shutil.copy(migrated_database, new_installation.home)
+    return new_installation
 
 
 @pytest.fixture

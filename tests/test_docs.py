@@ -4,13 +4,13 @@ import doctest
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import httpx
 import pytest
 
 from scripts import build_reference
-from sprout_site.demo.staff import HISTORY
 from tests.installation import SPROUT, eventually
 
 ROOT = Path(__file__).parent.parent
@@ -18,10 +18,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.mark.system
-def test_the_tutorial_runs_as_printed(installation, tmp_path):
+def test_the_tutorial_runs_as_printed(new_installation, tmp_path):
     (tmp_path / "sprout_site").mkdir()
     (tmp_path / "sprout_site/demo").symlink_to(ROOT / "sprout_site/demo")
-    env = installation.env | {"PATH": f"{SPROUT.parent}:{installation.env['PATH']}"}
+    env = new_installation.env | {"PATH": f"{SPROUT.parent}:{new_installation.env['PATH']}"}
     blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
     steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks), re.M)
     assert len(steps) == 8
@@ -50,8 +50,23 @@ def test_the_readmes_commands_answer_its_question(installation, write):
     assert asked.stdout.startswith("Staff get 27 days of paid leave in each year.")
 
 
+HISTORY = 60  # The demo's own takes minutes.
+BRIEF_DEMO = f"""
+import django, os
+os.environ["DJANGO_SETTINGS_MODULE"] = "sprout_site.settings"
+django.setup()
+from sprout_site.cli import main
+from sprout_site.demo import staff
+assert staff.HISTORY > {HISTORY}
+staff.HISTORY = {HISTORY}
+main()
+"""
+
+
 @pytest.mark.system
-def test_the_readmes_demo_ends_in_a_login_that_works(installation, tmp_path):
+def test_the_readmes_demo_ends_in_a_login_that_works(new_installation, tmp_path):
+    installation = new_installation
+    installation.command = [sys.executable, "-c", BRIEF_DEMO]
     assert readme_commands("make") == [["demo"], ["test"]]
     recipe = subprocess.check_output(["make", "-sn", "demo"], cwd=ROOT, text=True).split()
     assert recipe[-2] == ".venv/bin/sprout"

@@ -15,7 +15,8 @@ from tests.installation import eventually
 
 
 @pytest.mark.system
-def test_commands_that_start_together_set_up_one_private_home(installation):
+def test_commands_that_start_together_set_up_one_private_home(new_installation):
+    installation = new_installation
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda name: installation.json("project", name), ["a", "b"]))
     assert [found["name"] for found in installation.json("project")["projects"]] == ["a", "b"]

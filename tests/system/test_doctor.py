@@ -26,7 +26,8 @@ def faults(installation, *arguments, **env):
     return found
 
 
-def test_on_one_machine(installation):
+def test_on_one_machine(new_installation):
+    installation = new_installation
     file = installation.home / "sprout.sqlite3"
     assert "There is no database" in faults(installation)["database"]
     assert not file.exists()

@@ -76,7 +76,7 @@ def test_sqlite_is_backed_up_under_load_and_restored(installation, other, write,
 
 def test_backup_and_restore_overwrite_nothing_and_hide_no_fault(installation, other, tmp_path):
     file, damaged = tmp_path / "backup.zip", tmp_path / "damaged.zip"
-    assert "There is no database" in installation.run("backup", file).stderr
+    assert "There is no database" in other.run("backup", file).stderr
     installation.json("project", "bot", "--kind", "external")
     with closing(sqlite3.connect(installation.home / "sprout.sqlite3")) as database, database:
         database.execute("DROP TRIGGER calibration_change_no_update")
@@ -95,10 +95,10 @@ def test_backup_and_restore_overwrite_nothing_and_hide_no_fault(installation, ot
     assert "set SPROUT_SECRET_KEY" in restored.stderr
 
 
-def test_an_earlier_version_is_backed_up_unmigrated_and_restored(installation, other, tmp_path):
+def test_an_earlier_version_is_backed_up_unmigrated_and_restored(new_installation, other, tmp_path):
     with zipfile.ZipFile(ARCHIVE) as released:
         released.extractall(tmp_path)
-    assert not installation.json("backup", tmp_path / "backup.zip")["verified"]
+    assert not new_installation.json("backup", tmp_path / "backup.zip")["verified"]
     ledgers = other.json("restore", tmp_path / "backup.zip")["ledgers"]
     assert {ledger["ok"] for ledger in ledgers} == {True}
     assert sum(ledger["policies"] for ledger in ledgers) > 0
@@ -117,7 +117,10 @@ def test_postgresql_is_backed_up_and_restored(cluster, new_database, other, writ
         cluster.sql("DELETE FROM calibration_entry")
 
 
-def test_a_move_to_postgresql_is_whole_or_nothing(installation, cluster, write, tmp_path):
+def test_a_move_to_postgresql_is_whole_or_nothing(
+    new_installation, cluster, new_database, write, tmp_path
+):
+    installation, cluster.env["DATABASE_URL"] = new_installation, new_database()
     installation.env["SPROUT_HOME"] = str(tmp_path / "old")
     installation.env["SPROUT_SECRET_KEY"] = cluster.env["SPROUT_SECRET_KEY"]
     kept, before = fill(installation, write), contents(installation)

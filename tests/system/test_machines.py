@@ -14,7 +14,8 @@ pytestmark = pytest.mark.system
 ITEM = {"answer": "42", "confidence": 0.9}
 
 
-def test_commands_that_start_together_migrate_once(cluster):
+def test_commands_that_start_together_migrate_once(cluster, new_database):
+    cluster.env["DATABASE_URL"] = new_database()
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda name: cluster.json("project", name), "abc"))
     assert cluster.sql("SELECT name FROM calibration_project ORDER BY 1") == [*zip("abc")]

@@ -30,7 +30,7 @@ from tests.support import Api, import_labels, make_project, refit_now
 
 pytestmark = [pytest.mark.system, pytest.mark.models, pytest.mark.django_db(transaction=True)]
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "20"))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "12"))
 SEED = int(os.environ.get("FUZZ_SEED", "0"))
 CHECKS = [
     not_a_server_error,

@@ -141,10 +141,10 @@ def test_a_bound_that_its_verdicts_do_not_earn_is_found(external):
     assert fault(external) == ("unearned", "policy", str(looser.pk))
 
 
-def test_an_export_verifies_with_no_database(exported, installation):
-    result = installation.json("verify", exported)
+def test_an_export_verifies_with_no_database(exported, new_installation):
+    result = new_installation.json("verify", exported)
     assert (result["ok"], result["policies"]) == (True, 1)
-    assert not (installation.home / "sprout.sqlite3").exists()
+    assert not (new_installation.home / "sprout.sqlite3").exists()
 
 
 @pytest.mark.parametrize(

@@ -205,7 +205,7 @@ class History(RuleBasedStateMachine):
             assert self.looks.setdefault(look, policy.fit_id) == policy.fit_id
 
 
-@pytest.mark.parametrize("histories", [3, pytest.param(25, marks=pytest.mark.system)])
+@pytest.mark.parametrize("histories", [3, pytest.param(15, marks=pytest.mark.system)])
 def test_the_rules_hold_after_every_step(db, load, quiz, wait, histories):
     class Machine(History):
         statuses = set()

@@ -138,6 +138,7 @@ def load(page, text, *, name="past.csv", fair=False, untick=()):
     expect(page.locator("#files .badge").first).to_have_text("Loaded")
 
 
+@pytest.mark.system
 def test_from_an_empty_installation_to_a_measured_project(page, installation):
     start(page, installation)
     create(page, "staff", "documents")
@@ -415,7 +416,6 @@ def ask_and_report(page):
         expect(page.get_by_text(gap)).to_be_visible()
 
 
-@pytest.mark.system
 def test_single_sign_on_as_the_manual_sets_it_up(page, installation):
     env = exported(*recipes("sign-on.md", "OpenID Connect", "sh"))
     installation.json("project", "handbook")

@@ -88,8 +88,8 @@ def test_callers_cannot_make_new_series(db, client, scrape):
     assert scrape()["sprout_request_seconds_count", "other", "other", "404"] >= 1
 
 
-def test_the_deployment_check_finds_nothing_behind_tls(installation):
-    done = installation.run("check", "--deploy", "--fail-level=WARNING", SPROUT_HTTPS="true")
+def test_the_deployment_check_finds_nothing_behind_tls(new_installation):
+    done = new_installation.run("check", "--deploy", "--fail-level=WARNING", SPROUT_HTTPS="true")
     assert (done.returncode, done.stdout) == (
         0,
         "System check identified no issues (0 silenced).\n",
