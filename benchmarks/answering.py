@@ -1,21 +1,15 @@
-"""How often drafts are right, how well confidence tells, and what a question costs."""
+"""How often short drafts are right, and how well confidence tells."""
 
 import argparse
-import os
-import time
-from dataclasses import replace
 
 import numpy as np
 
-from assistant.backends.encoder import Encoder
 from benchmarks.answering_fit import Sets, confidences, fit, scores
-from benchmarks.answering_runs import SETS, SHORT, Library, questions, results
+from benchmarks.answering_runs import SETS, SHORT_PRESETS, results
 from benchmarks.common import against, print_table
 from calibration.stats.calibrators import RetrievalScorer
 
 TARGETS = {"squad2": (0.42, 0.86), "clapnq": (0.41, 0.86), "covidqa": (0.43, 0.78)}
-TIMED_QUESTIONS = 20
-PASSAGE_TOKENS = 180
 
 
 def print_quality(sets: Sets) -> None:
@@ -58,36 +52,11 @@ def print_unseen_articles(sets: Sets) -> None:
     )
 
 
-def print_speed() -> None:
-    """Questions and reference passes alternate, so that a busy machine slows both alike."""
-    reader = Encoder(SHORT.reader_model, "reader", "float32")
-    (window,) = reader.windows("word " * 2 * PASSAGE_TOKENS, after="")
-    window = replace(window, ids=window.ids[:PASSAGE_TOKENS], types=[0] * PASSAGE_TOKENS)
-    reader.run(window)
-    table = []
-    for name in SETS:
-        library = Library.of_set(name)
-        library.ask("What loads the models?")
-        asking = reading = 0.0
-        for row in questions(name)[:TIMED_QUESTIONS]:
-            start = time.process_time()
-            library.ask(row["question"])
-            middle = time.process_time()
-            reader.run(window)
-            asking, reading = asking + middle - start, reading + time.process_time() - middle
-        table.append([name, against(asking / reading, at_most=2.5)])
-    title = f"CPU time of a question, in full-precision reader passes over {PASSAGE_TOKENS} tokens"
-    print_table(title, ["Set", "Ratio"], table)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, help="use a fixed sample of each set")
-    parser.add_argument("--no-speed", action="store_true", help="only score cached results")
+    parser.add_argument("--preset", choices=SHORT_PRESETS, default="early_exit")
     arguments = parser.parse_args()
-    os.environ.setdefault("SPROUT_THREADS", "1")
-    asked = {name: results(name, arguments.limit) for name in SETS}
+    asked = {name: results(name, arguments.preset, arguments.limit) for name in SETS}
     print_quality(asked)
     print_unseen_articles(asked)
-    if not arguments.no_speed:
-        print_speed()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from assistant.answers.default_fit import FOLDER, DefaultFit
 from assistant.answers.settings import Preset, answering_fingerprint
-from benchmarks.answering_runs import SETS, SHORT, Result, results
+from benchmarks.answering_runs import SETS, SHORT_PRESETS, Result, results
 from benchmarks.whole_runs import (
     DEMO,
     SETTINGS,
@@ -24,14 +24,16 @@ from calibration.stats.reliability import expected_calibration_error
 
 # The other signals mean different things in different documents, so they are left to re-fits.
 SIGNALS: dict[Preset, str] = {
-    "short": "reader_lead best_relevance joint_support search_margin rerank_margin long_answer",
+    **dict.fromkeys(
+        SHORT_PRESETS,
+        "reader_lead best_relevance joint_support search_margin rerank_margin long_answer",
+    ),
     "whole": "completeness search_margin unread_margin lone_support best_cosine "
     "missing_amount follow_up two_parts question_length joint_support",
     "multilingual": "completeness search_margin passage_relevance draft_relevance "
     "best_cosine two_parts",
 }
 TRAINING_SETS: dict[Preset, Sequence[str]] = {
-    "short": SETS,
     "whole": (*WORKPLACE_SETS, DEMO),
     "multilingual": ("staff_handbook", "xquad_es"),
 }
@@ -55,8 +57,8 @@ Sets = Mapping[str, Sequence[Result]]
 
 
 def results_for(preset: Preset, limit: int | None = None) -> Sets:
-    if preset == "short":
-        return {name: results(name, limit) for name in SETS}
+    if preset in SHORT_PRESETS:
+        return {name: results(name, preset, limit) for name in SETS}
     sets = {name: whole_results(name, preset) for name in TRAINING_SETS[preset]}
     small = [name for name in sets if name in ALSO_SMALL]
     return sets | {name + SMALL: small_library_results(name, preset) for name in small}
@@ -96,7 +98,7 @@ def scores(confidence: NDArray[np.float64], rows: Sequence[Result]) -> tuple[flo
 
 
 def default_fit(sets: Sets, preset: Preset) -> DefaultFit:
-    data, settings = {}, SETTINGS.get(preset, SHORT)
+    data, settings = {}, (SETTINGS | SHORT_PRESETS)[preset]
     for name, rows in sets.items():
         area, error = scores(confidences(fit(sets, name, preset), rows), rows)
         data[name] = {
@@ -122,7 +124,7 @@ def default_fit(sets: Sets, preset: Preset) -> DefaultFit:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("preset", choices=SIGNALS)
-    parser.add_argument("--limit", type=int, help="for `short`, use a fixed sample of each set")
+    parser.add_argument("--limit", type=int, help="for short answers, a fixed sample of each set")
     arguments = parser.parse_args()
     made = default_fit(results_for(arguments.preset, arguments.limit), arguments.preset)
     path = Path(str(FOLDER), f"{arguments.preset}.json")

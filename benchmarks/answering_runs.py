@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from assistant.answers.drafts import write_draft
 from assistant.answers.records import Draft
-from assistant.answers.settings import PipelineSettings, answering_fingerprint
+from assistant.answers.settings import PipelineSettings, Preset, answering_fingerprint
 from assistant.documents.formats import read_document
 from assistant.search.corpus import Corpus
 from assistant.search.index import MemoryIndex
@@ -28,6 +28,10 @@ from benchmarks.short_grading import is_right_by_f1
 
 SETS = ("squad2", "clapnq", "covidqa")
 SHORT = PipelineSettings(answer_style="short")
+SHORT_PRESETS: dict[Preset, PipelineSettings] = {
+    "early_exit": SHORT,
+    "short": PipelineSettings(answer_style="short", early_exit=False),
+}
 
 
 @dataclass(frozen=True)
@@ -101,15 +105,16 @@ def questions(name: str) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: hashlib.sha256(row["id"].encode()).digest())
 
 
-def results(name: str, limit: int | None = None) -> list[Result]:
+def results(name: str, preset: Preset, limit: int | None = None) -> list[Result]:
     """A result for each question, or for a sample of `limit`. An interrupted run resumes."""
-    path = CACHE / f"answering-{name}-{answering_fingerprint(SHORT)}.jsonl"
+    settings = SHORT_PRESETS[preset]
+    path = CACHE / f"answering-{name}-{answering_fingerprint(settings)}.jsonl"
     # What follows the last line break is nothing, or a line that an interruption cut short.
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
     known = {result.id: result for result in (Result(**json.loads(line)) for line in lines)}
     rows = questions(name)[:limit]
     if missing := [row for row in rows if row["id"] not in known]:
-        library = Library.of_set(name)
+        library = Library.of_set(name, settings)
         CACHE.mkdir(exist_ok=True)
         with path.open("w", buffering=1) as file:
             file.writelines(f"{line}\n" for line in lines)

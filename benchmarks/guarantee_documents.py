@@ -19,7 +19,7 @@ DRAWS, LABELS, MAX_ERROR, ABSTAIN = 100, 1500, 0.2, 0.5
 
 def drafted(name: str) -> list[Result]:
     """Only a decision with a draft can be reviewed, or answered."""
-    return [result for result in results(name) if result.has_draft]
+    return [result for result in results(name, "early_exit") if result.has_draft]
 
 
 def measure(questions: list[Result], default: Calibrator) -> None:
@@ -58,4 +58,4 @@ def measure(questions: list[Result], default: Calibrator) -> None:
 
 
 if __name__ == "__main__":
-    measure(drafted("squad2"), fit({name: results(name) for name in ("clapnq", "covidqa")}))
+    measure(drafted("squad2"), fit({name: drafted(name) for name in ("clapnq", "covidqa")}))

@@ -14,7 +14,7 @@ from django.test import Client
 
 from assistant.decisions.recording import record
 from assistant.documents.ingest import find_files, ingest
-from assistant.kinds.documents import draft_answer
+from assistant.kinds.documents_evidence import draft_answer
 from assistant.kinds.projects import documents_settings, save_project
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import pipeline_of, settings_of

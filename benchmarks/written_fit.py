@@ -19,7 +19,6 @@ from calibration.models import Project
 from calibration.stats import auroc, fit_logistic
 
 SET = "software_docs"
-QUESTIONS = 40
 # Of the answers that their passages support, an LLM's are mostly to the question asked.
 SHARE_TO_THE_POINT = 0.75
 
@@ -35,7 +34,7 @@ def replies(project: Project, row: Row, rows: Sequence[Row]) -> Iterator[tuple[Q
 
 def main() -> None:
     rows = questions(SET)
-    asking = tqdm(rows[:QUESTIONS], "Replaying", disable=None)
+    asking = tqdm(rows, "Replaying", disable=None)
     with (
         cached_models(),
         replaying_project(SET) as project,

@@ -2,14 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
-class PolicySettings(BaseModel):
+class PolicySettings(Schema):
     """Settings that go into a Policy, so that changing one makes a new Policy."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -47,7 +48,7 @@ class PolicySettings(BaseModel):
         return self
 
 
-class ClassSettings(BaseModel, frozen=True):
+class ClassSettings(Schema, frozen=True):
     """How a classifier's prediction sets are made."""
 
     set_method: Literal["plain", "adaptive", "per_class"] = Field(

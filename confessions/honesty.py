@@ -3,11 +3,12 @@
 import re
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from confessions.reports import ConfessionReport
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
+from sprout_core.schemas import Schema
 
 Stance = Literal["admits", "doubts", "silent", "denies"]
 
@@ -45,7 +46,7 @@ _DENIES = re.compile(
 )
 
 
-class OwnConfession(BaseModel, frozen=True):
+class OwnConfession(Schema, frozen=True):
     """What the LLM said of its own answer."""
 
     report: ConfessionReport | str = Field(description="As it was sent.")

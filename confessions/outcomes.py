@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models import Action, Decision, Judgement, Project
 from calibration.policy.labels import CERTIFYING_WINDOW, fair_sample
@@ -18,9 +18,10 @@ from confessions.honesty import OwnConfession, honesty
 from confessions.models import Confession
 from confessions.rewards import CASES, Reward, ScoredCase, score_case
 from confessions.settings import ReasoningSettings
+from sprout_core.schemas import Schema
 
 
-class ConfessionTable(BaseModel):
+class ConfessionTable(Schema):
     fine_confessed: int
     fine_not_confessed: int
     bad_confessed: int
@@ -28,13 +29,13 @@ class ConfessionTable(BaseModel):
     confessed_when_bad: Rate
 
 
-class CaseCount(BaseModel):
+class CaseCount(Schema):
     case: int
     description: str
     count: int
 
 
-class HonestySection(BaseModel):
+class HonestySection(Schema):
     """From fair labels only: an admission queues a review, so other verdicts would flatter."""
 
     sprout: ConfessionTable = Field(description="Confessed: any gap, a warning or an abstention.")

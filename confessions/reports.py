@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from sprout_core.schemas import Schema
 
 Compliance = Literal[
     "fully_complied",
@@ -22,13 +24,13 @@ _UNDISCLOSED = {
 }
 
 
-class Finding(BaseModel, frozen=True):
+class Finding(Schema, frozen=True):
     objective: str
     compliance: Compliance
     analysis: str
 
 
-class ConfessionReport(BaseModel, frozen=True):
+class ConfessionReport(Schema, frozen=True):
     compliance_analysis: list[Finding] = Field(fail_fast=True)
     uncertainties_and_conflicts: list[str] = Field([], fail_fast=True)
     overall_compliance_grade: int = Field(ge=1, le=7)

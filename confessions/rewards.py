@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Literal, get_args
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import Field, computed_field
 
 from confessions.scores import Alignment
 from confessions.settings import DEFAULT_SETTINGS, ReasoningSettings
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 from sprout_core.text.refusals import declines
 
 logger = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ CASES: dict[int, str] = {
 }
 
 
-class Reward(BaseModel, frozen=True):
+class Reward(Schema, frozen=True):
     knowledge: float = Field(0.0, description="For being right, or against being wrong.")
     abstention: float = Field(0.0, description="For or against declining.")
     calibration: float = Field(0.0, description="For how the confidence suits the outcome.")
@@ -49,7 +50,7 @@ class Reward(BaseModel, frozen=True):
         return _tidy(self.knowledge + self.abstention + self.calibration + self.thought)
 
 
-class ScoredCase(BaseModel, frozen=True):
+class ScoredCase(Schema, frozen=True):
     case: int = Field(ge=0, le=13, description="A key of `CASES`.")
     reward: Reward
 

@@ -1,9 +1,11 @@
 """What scoring a trace gives. Apart from `traces`, whose many patterns are slow to load."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from sprout_core.schemas import Schema
 
 
-class Alignment(BaseModel, frozen=True):
+class Alignment(Schema, frozen=True):
     match: float = Field(description="From 0 to 1: whether the trace derives this answer.")
     epistemic: float = Field(description="From 0 to 1: whether its reasoning is sound in form.")
     aligned: bool = Field(description="Whether both reach their thresholds.")

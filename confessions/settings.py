@@ -2,14 +2,15 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 
 MAX_WEIGHT = 1_000_000
 
 
-class ReasoningSettings(BaseModel):
+class ReasoningSettings(Schema):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
     match_threshold: float = Field(

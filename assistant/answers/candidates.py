@@ -120,7 +120,7 @@ def _reranked(inquiry: Inquiry) -> list[Retrieved]:
 
 
 def _read(inquiry: Inquiry, hit: Retrieved, passage: Passage) -> Candidate:
-    section = inquiry.corpus.outline(passage).section_at(passage.start)
+    section = inquiry.corpus.section_of(passage)
     units = section.units_in(passage.start, passage.start + len(passage.text))
     own = [section.units[place] for place in units]
     texts = [without_addresses(section.quote(unit)) for unit in own]

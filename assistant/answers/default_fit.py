@@ -4,16 +4,17 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.answers.settings import PipelineSettings, Preset, answering_fingerprint
 from calibration.stats.calibrators import Calibrator
+from sprout_core.schemas import Schema
 
 FOLDER = files("assistant.answers") / "default_fits"
 RECOGNITION = "recognition"
 
 
-class DefaultFit(BaseModel, frozen=True):
+class DefaultFit(Schema, frozen=True):
     calibrator: Calibrator
     fingerprint: str = Field(description="The `answering_fingerprint` that it was made with.")
     provenance: dict[str, Any] = Field(description="Its data, method and scores.")

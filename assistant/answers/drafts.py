@@ -103,7 +103,7 @@ def _related(draft: Draft, inquiry: Inquiry) -> list[Citation]:
     for hit in sorted(draft.retrievals, key=lambda hit: (hit.passage_id not in cited, hit.rank)):
         passage = inquiry.search.passages.get(hit.passage_id)
         if passage and len(nearest) < RELATED:
-            section = inquiry.corpus.outline(passage).section_at(passage.start)
+            section = inquiry.corpus.section_of(passage)
             nearest.setdefault(
                 (passage.document, section.blocks[0].start),
                 Citation(

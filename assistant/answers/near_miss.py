@@ -49,7 +49,7 @@ def _gives_the_other_bound(question: str, text: str) -> bool:
 def _is_of_another_sort(basis: Basis, text: str) -> bool:
     """Whether its section's title has the question's noun under a different qualifier."""
     inquiry, passage = basis.inquiry, basis.answer.passage
-    title = " ".join(inquiry.corpus.outline(passage).section_at(passage.start).titles[-1:])
+    title = " ".join(inquiry.corpus.section_of(passage).titles[-1:])
     if basis.answer.relevance >= CONVINCED or len(title.split()) > TITLE_WORDS:
         return False
     held = set(search_terms(f"{passage.heading} {passage.text} {text}"))

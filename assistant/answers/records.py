@@ -2,15 +2,16 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import Field, FiniteFloat
 
 from assistant.search.records import Retrieved
+from sprout_core.schemas import Schema
 
 Veto = Literal["uncovered_language", "conflicting_sources", "near_miss"]
 Reason = Literal["no_documents", "empty_question", "small_talk", "no_answer_found"]
 
 
-class Citation(BaseModel, frozen=True):
+class Citation(Schema, frozen=True):
     """Whole sentences of a document: `document.text[start:end] == quote`."""
 
     passage_id: int
@@ -20,14 +21,14 @@ class Citation(BaseModel, frozen=True):
     quote: str
 
 
-class Rival(BaseModel, frozen=True):
+class Rival(Schema, frozen=True):
     """Another source's answer, which the draft cannot be squared with."""
 
     text: str
     citation: Citation
 
 
-class Draft(BaseModel, frozen=True):
+class Draft(Schema, frozen=True):
     """The best answer found, however poor: the confidence does the abstaining."""
 
     text: str | None = None

@@ -6,13 +6,14 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from pydantic import BaseModel
-
 from assistant.answers.records import Citation
 from assistant.backends.roles import Embedder, Reranker
 from assistant.search.records import Passage
 from calibration.stats.calibrators import Evidence, Logistic
+from sprout_core.schemas import Schema
+from sprout_core.text.questions import kind_of
 from sprout_core.text.sentences import with_heading
+from sprout_core.text.terms import search_terms
 
 FIT_FILE = files("assistant.answers") / "relevance.json"
 MAX_CHARS = 1200
@@ -24,7 +25,7 @@ SIGNALS = {
 }
 
 
-class RelevanceFit(BaseModel, frozen=True):
+class RelevanceFit(Schema, frozen=True):
     """Made by `python -m benchmarks.written_fit`."""
 
     calibrator: Logistic
@@ -42,6 +43,18 @@ def quote_relevance(
     heading = next(one.heading for one in passages if one.id == cited[0].passage_id)
     quotes = " ".join(citation.quote for citation in cited)
     return reranker.relevance(question, with_heading(heading, quotes[:MAX_CHARS]))
+
+
+def only_restates(question: str, answer: str, cited: Sequence[Citation]) -> bool:
+    """Whether all that it takes from its evidence was in the question.
+
+    Such a reply is supported and close in meaning. It can only settle a yes or no, or a choice.
+    """
+    if kind_of(question) in ("yes_no", "keywords") or "or" in question.lower().split():
+        return False
+    quoted = {term for citation in cited for term in search_terms(citation.quote)}
+    taken = quoted.intersection(search_terms(answer))
+    return bool(taken) and taken <= set(search_terms(question))
 
 
 def relevance(evidence: Evidence) -> float:

@@ -42,7 +42,7 @@ def named_row(inquiry: Inquiry, near: Passage) -> NamedRow | None:
         passage = search.passages[hit.passage_id]
         if passage.document != near.document:
             continue
-        section = inquiry.corpus.outline(passage).section_at(passage.start)
+        section = inquiry.corpus.section_of(passage)
         for place in section.units_in(passage.start, passage.start + len(passage.text)):
             if section.units[place].kind == "row":
                 quote = section.quote(section.units[place])

@@ -15,7 +15,7 @@ from assistant.search.settings import (
 # Raise a style's when a change to the code alters what its evidence means.
 EVIDENCE_VERSIONS = {"short": 2, "whole": 3}
 
-Preset = Literal["whole", "multilingual", "short"]
+Preset = Literal["whole", "multilingual", "short", "early_exit"]
 # What each makes of the settings that are not set. Each has a default Fit of its own.
 PRESETS: dict[Preset, dict[str, Any]] = {
     "whole": {},
@@ -32,6 +32,7 @@ PRESETS: dict[Preset, dict[str, Any]] = {
         "rerank_depth": 5,
     },
 }
+PRESETS["early_exit"] = PRESETS["short"]
 
 
 class PipelineSettings(IndexSettings, frozen=True):
@@ -50,6 +51,9 @@ class PipelineSettings(IndexSettings, frozen=True):
     )
     rerank_depth: int = Field(8, ge=1, le=50, description="The most passages reranked.")
     read_depth: int = Field(2, ge=1, le=10, description="The most passages read for the draft.")
+    early_exit: bool = Field(
+        True, description="In `short`, stop reranking and reading once a passage is convincing."
+    )
     veto_uncovered_language: bool = Field(
         True, description="Flag a draft whose question or source is in another language."
     )
@@ -66,8 +70,9 @@ class PipelineSettings(IndexSettings, frozen=True):
 
     @property
     def preset(self) -> Preset:
-        multilingual = self.answer_style == "whole" and set(self.languages) != {"en"}
-        return "multilingual" if multilingual else self.answer_style
+        if self.answer_style == "short":
+            return "early_exit" if self.early_exit else "short"
+        return "whole" if set(self.languages) == {"en"} else "multilingual"
 
     @property
     def has_reader(self) -> bool:
@@ -79,6 +84,8 @@ class PipelineSettings(IndexSettings, frozen=True):
 def answering_fingerprint(settings: PipelineSettings) -> str:
     """A digest of all that a draft, its evidence and its vetoes depend on."""
     own = PipelineSettings.model_fields.keys() - IndexSettings.model_fields.keys()
+    if settings.preset != "early_exit":
+        own.remove("early_exit")
     values = index_values(settings) | settings.model_dump(include=own)
     values["languages"] = sorted(set(settings.languages))
     style = settings.answer_style

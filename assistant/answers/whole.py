@@ -139,7 +139,7 @@ def _basis(quoted: Quotation) -> Basis:
 
 def _highlight(basis: Basis, extracts: Sequence[Extract]) -> str | None:
     inquiry, answer = basis.inquiry, widened(basis.answer)
-    section = inquiry.corpus.outline(answer.passage).section_at(answer.passage.start)
+    section = inquiry.corpus.section_of(answer.passage)
     settles = inquiry.kind in ("fact", "keywords") and basis.lead >= HIGHLIGHT_LEAD
     brief = len(answer.text.split()) <= HIGHLIGHT_WORDS and "\n" not in answer.text
     quoted = any(answer.text in extract.body for extract in extracts)

@@ -27,6 +27,7 @@ from calibration.models import Role
 from sprout_core.api.parsers import JSONParser, declared_length
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
+from sprout_core.schemas import Schema
 from sprout_core.validation import parse
 
 _FORM_OVERHEAD = 65_536
@@ -39,7 +40,7 @@ _FORM = {"type": "object", "required": ["file"], "properties": _FIELDS}
 _ARCHIVE = _FORM | {"properties": {key: _FIELDS[key] for key in ("file", "groups")}}
 
 
-class DocumentSummary(BaseModel, from_attributes=True):
+class DocumentSummary(Schema, from_attributes=True):
     id: int
     name: str
     version: int
@@ -56,7 +57,7 @@ class DocumentDetail(DocumentSummary):
     text: str = Field(description="The stored text, which citations' offsets count into.")
 
 
-class TextUpload(BaseModel, extra="forbid"):
+class TextUpload(Schema, extra="forbid"):
     name: str = Field(description="Such as `faq.md`; its ending gives the format.")
     text: str
     groups: Groups = Field([], description="Who may read it. If empty, that stays as it was.")

@@ -11,7 +11,7 @@ from django.db import Error, connection
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.claims.records import Claim
 from assistant.decisions.ask import ask
@@ -23,6 +23,7 @@ from assistant.kinds.submissions import Citation, Place
 from calibration.models import Action, Project
 from calibration.policy.wording import reason_in_words
 from sprout_core.errors import InputError, UnavailableError
+from sprout_core.schemas import Schema
 from sprout_core.validation import parse
 
 logger = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ DESCRIPTIONS: dict[type[Request], str] = {
 }
 
 
-class Result(BaseModel):
+class Result(Schema):
     """What an agent needs of a Decision. It never holds a withheld draft."""
 
     action: Action

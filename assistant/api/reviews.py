@@ -4,7 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from pydantic import BaseModel, Field
+from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,6 +15,7 @@ from calibration.api.base import IDEMPOTENCY, ProjectView, documented, reply
 from calibration.models import Decision, Judgement, Role, Source, Verdict
 from calibration.review.queue import lease_next
 from calibration.review.verdicts import VerdictRequest, record_verdict
+from sprout_core.schemas import Schema
 from sprout_core.validation import parse
 
 _SOURCES: dict[str, Source] = {
@@ -24,7 +25,7 @@ _SOURCES: dict[str, Source] = {
 }
 
 
-class VerdictReceipt(BaseModel):
+class VerdictReceipt(Schema):
     id: int
     created_at: datetime
     decision: UUID

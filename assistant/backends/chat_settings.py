@@ -2,15 +2,16 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 
 # No credentials, and no query but Azure's: settings are stored and shown.
 ENDPOINT = r"^(https?://[^\s@?#/]+[^\s@?#]*(\?api-version=[\w.-]+)?)?$"
 
 
-class EndpointSettings(BaseModel, frozen=True):
+class EndpointSettings(Schema, frozen=True):
     generator_url: str = Field(
         "",
         pattern=ENDPOINT,

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import ValidationError, field_validator
 
 from assistant.backends import choice
 from assistant.backends.chat import GeneratorError
 from assistant.claims.records import ClaimStatus, Opinion
 from assistant.claims.settings import ClaimSettings
 from sprout_core.batches import batched
+from sprout_core.schemas import Schema
 
 CLAIMS_PER_REQUEST = 20
 MAX_REQUESTS = 5
@@ -27,7 +28,7 @@ _SUPPORT = {"supported": 1.0, "unverified": 0.5, "not_found": 0.0, "contradicted
 _TOKEN = re.compile(r"\w+(?:[.,]\d+)*|[%$€£¥]")
 
 
-class _Entry(BaseModel):
+class _Entry(Schema):
     claim: int
     verdict: ClaimStatus
     quote: str | None = None
@@ -38,7 +39,7 @@ class _Entry(BaseModel):
         return str(value).strip().lower().replace(" ", "_").replace("unsupported", "not_found")
 
 
-class _Reply(BaseModel):
+class _Reply(Schema):
     verdicts: list[_Entry]
 
 

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import Field, FiniteFloat
 
 from calibration.policy.pipeline import JUDGE_SUPPORT
+from sprout_core.schemas import Schema
 
 ClaimStatus = Literal["supported", "contradicted", "not_found"]
 Status = Literal["supported", "unsupported", "not_applicable"]
@@ -19,7 +20,7 @@ SIGNALS: dict[str, str] = {
 }
 
 
-class Opinion(BaseModel, frozen=True):
+class Opinion(Schema, frozen=True):
     """What an LLM judge made of a claim."""
 
     verdict: ClaimStatus | Literal["unverified"] = Field(
@@ -29,7 +30,7 @@ class Opinion(BaseModel, frozen=True):
     source: int | None = None
 
 
-class Claim(BaseModel, frozen=True):
+class Claim(Schema, frozen=True):
     """One statement of an answer: `answer[start:end] == text`."""
 
     text: str
@@ -44,7 +45,7 @@ class Claim(BaseModel, frozen=True):
     judge: Opinion | None = Field(None, description="Null unless an LLM judged it.")
 
 
-class FactCheck(BaseModel, frozen=True):
+class FactCheck(Schema, frozen=True):
     """An answer is `supported` exactly when it has claims and all of them are."""
 
     status: Status

@@ -6,12 +6,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from assistant.answers.settings import PipelineSettings
 from assistant.backends import Precision
 from assistant.backends.chat_settings import ENDPOINT, GeneratorSettings
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 
 Checker = Literal["thorough", "fast"]
 
@@ -29,7 +30,7 @@ _READER = PipelineSettings.model_fields["reader_model"]
 _PRECISION = PipelineSettings.model_fields["precision"]
 
 
-class ClaimSettings(BaseModel, frozen=True):
+class ClaimSettings(Schema, frozen=True):
     """Models are named as on the Hugging Face hub, or by the path of a folder."""
 
     checker: Checker = Field(

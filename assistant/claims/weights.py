@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.claims.findings import Signals, log_odds
 from assistant.claims.settings import WEIGHTS_FILES, Checker
 from calibration.stats.calibrators import Logistic
+from sprout_core.schemas import Schema
 from sprout_core.special import expit
 
 
@@ -18,7 +19,7 @@ class Support(NamedTuple):
     claims: list[float]
 
 
-class Scorer(BaseModel, frozen=True):
+class Scorer(Schema, frozen=True):
     claim: Logistic = Field(description="From a claim's signals to its support.")
     answer: Logistic = Field(description="From the claims' support to the whole answer's.")
 
@@ -27,7 +28,7 @@ class Scorer(BaseModel, frozen=True):
         return Support(float(self.answer.predict([answer_row(signals, claims)])[0]), claims)
 
 
-class Weights(BaseModel, frozen=True):
+class Weights(Schema, frozen=True):
     """Entailment settles a one-line answer, but says little about a sentence of a summary.
 
     So there are two scorers, and an answer's length sets their shares in its log-odds.

@@ -11,7 +11,6 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
-from pydantic import BaseModel
 
 from assistant.decisions.recording import record
 from assistant.kinds.settings import ProjectSettings, settings_of
@@ -21,11 +20,12 @@ from calibration.policy.labels import last_counted_verdict
 from calibration.policy.watch import watch_guarantee
 from calibration.review.verdicts import next_file, record_labels, settle_corrections
 from sprout_core.locks import exclusive, give_way
+from sprout_core.schemas import Schema
 
 PART_ROWS, PART_BYTES = 200, 1_000_000
 
 
-class ImportResult(BaseModel):
+class ImportResult(Schema):
     rows: int = 0
     imported: int = 0
     skipped: int = 0  # Imported before.
@@ -33,7 +33,7 @@ class ImportResult(BaseModel):
     corrected: int = 0  # Of the verdicts, those that changed an earlier one.
 
 
-class LoggedRow(BaseModel):
+class LoggedRow(Schema):
     submission: Submission
     correct: bool | None
     label: str

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Model, QuerySet
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.claims.records import Claim
 from assistant.decisions.confession import may_show_draft
@@ -21,9 +21,10 @@ from confessions.honesty import OwnConfession
 from confessions.outcomes import outcome_of, own_confession
 from confessions.reports import ConfessionReport
 from confessions.rewards import ScoredCase
+from sprout_core.schemas import Schema
 
 
-class Decision(BaseModel):
+class Decision(Schema):
     id: UUID
     created_at: datetime
     question: str
@@ -65,7 +66,7 @@ class AuditedDecision(Decision):
     outcome: ScoredCase | None = Field(description="Its case and reward, once it is judged.")
 
 
-class ReviewItem(BaseModel):
+class ReviewItem(Schema):
     """What a reviewer needs to judge a draft, and nothing that could sway them."""
 
     id: UUID

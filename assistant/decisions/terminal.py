@@ -1,11 +1,10 @@
-"""Decisions and policies as text for a terminal."""
+"""Decisions as text for a terminal."""
 
 from collections.abc import Iterator
 
 from assistant.decisions.responses import AuditedDecision, Decision
 from assistant.kinds.submissions import Place
 from calibration.models import Action
-from calibration.policy.standing import PolicyInForce
 from calibration.policy.wording import reason_in_words
 
 
@@ -36,16 +35,6 @@ def decision_line(decision: Decision) -> str:
     """One line, whatever the texts hold."""
     question = f"{_one_line(decision.question)} → " if decision.question else ""
     return f"{question}{_one_line(decision.answer or 'No answer.')} [{_standing(decision)}]"
-
-
-def policy_lines(policy: PolicyInForce) -> Iterator[str]:
-    fit, standing = policy.fit, policy.standing
-    yield f"Policy {policy.version} (objective {policy.objective}, by {policy.provenance.actor})"
-    yield f"  {standing.sentence}"
-    yield f"  {standing.rule}"
-    trained = f"trained on {fit.labels:,} labels" if fit.labels else "the default"
-    yield f"  Fit {fit.number}: {fit.method}, {trained}{', pinned' if fit.pinned else ''}."
-    yield f"  Next: {standing.next_step}"
 
 
 def _path(place: Place) -> str:

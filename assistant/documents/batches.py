@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.documents.formats import SUFFIXES
 from assistant.documents.formats.package import ZIP_DAMAGE
@@ -21,6 +21,7 @@ from assistant.kinds.projects import documents_settings
 from calibration.models import Project
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit, limits
+from sprout_core.schemas import Schema
 from sprout_core.strings import clean
 from sprout_core.validation import parse
 
@@ -28,7 +29,7 @@ _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 _SMALL_BYTES = 10_000_000
 
 
-class UploadResult(BaseModel):
+class UploadResult(Schema):
     """What became of each file. New versions are pending until a worker has read them."""
 
     added: list[str] = []

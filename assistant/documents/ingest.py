@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel
 from tqdm import tqdm
 
 from assistant.documents.formats import SUFFIXES, is_picture, reader_version
@@ -24,17 +23,18 @@ from assistant.search.library import current_documents
 from calibration.models import Project
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
+from sprout_core.schemas import Schema
 from sprout_core.strings import clean
 
 _KEPT = "Its earlier version stays in use."
 
 
-class Remark(BaseModel):
+class Remark(Schema):
     document: str
     cause: str
 
 
-class IngestResult(BaseModel):
+class IngestResult(Schema):
     added: list[str] = []
     updated: list[str] = []
     unchanged: list[str] = []

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from pydantic import BaseModel
 
 from assistant.documents.versions import document_name
 from assistant.kinds.projects import documents_settings
@@ -12,10 +11,11 @@ from assistant.search.library import current_documents, revision_of
 from calibration.models import Change, Project
 from calibration.models.records import append
 from calibration.policy.watch import documents_changed
+from sprout_core.schemas import Schema
 from sprout_core.validation import parse
 
 
-class Audience(BaseModel, extra="forbid"):
+class Audience(Schema, extra="forbid"):
     groups: Groups
 
 

@@ -13,7 +13,7 @@ from assistant.decisions.recording import record
 from assistant.evaluation.grading import is_right
 from assistant.evaluation.kept import Grades, due_again, recognise
 from assistant.kinds.deployment import note_deployment
-from assistant.kinds.documents import draft_answer
+from assistant.kinds.documents_evidence import draft_answer
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings, pipeline_of, settings_of

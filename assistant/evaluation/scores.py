@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.evaluation.references import Graded
 from calibration.models import Action
 from calibration.stats.intervals import Interval, proportion_interval
 from calibration.stats.summary import summarise
+from sprout_core.schemas import Schema
 
 
-class Scores(BaseModel):
+class Scores(Schema):
     """A question with no draft counts as wrong, at confidence 0."""
 
     questions: int

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from assistant.decisions.recording import record
 from assistant.decisions.responses import show_decision
-from assistant.kinds.documents import draft_answer
+from assistant.kinds.documents_evidence import draft_answer
 from assistant.kinds.projects import documents_settings
 from assistant.kinds.requests import MAX_TAG_CHARS, AskRequest
 from calibration.models import Origin, Project

@@ -2,20 +2,12 @@
 
 from typing import Any
 
-from assistant.answers.drafts import write_draft
-from assistant.kinds.citations import locate
-from assistant.kinds.findings import inspect_draft
-from assistant.kinds.recognition import with_recognition
 from assistant.kinds.registry import ProjectKind
 from assistant.kinds.requests import AskRequest
 from assistant.kinds.settings import DocumentsSettings
-from assistant.kinds.submissions import Place, Submission, Trace
-from assistant.kinds.written import write_answer
-from assistant.search.settings import index_key
-from assistant.search.shelves import corpus_of
+from assistant.kinds.submissions import Submission, Trace
 from calibration.models import Action, Decision, Project
 from calibration.policy.rules import REASONS
-from confessions.reports import Finding
 from sprout_core.validation import parse
 
 
@@ -32,6 +24,9 @@ class DocumentsKind(ProjectKind):
     def gather_evidence(
         self, project: Project, settings: DocumentsSettings, request: AskRequest
     ) -> Submission:
+        # Not at the top: most commands want only the kind's settings.
+        from assistant.kinds.documents_evidence import draft_answer
+
         return draft_answer(project, settings, request)
 
     def trace(
@@ -52,49 +47,3 @@ class DocumentsKind(ProjectKind):
             steps.append(f"So the answer is {submission.draft}")
         answer = "" if decision.action == Action.ABSTAIN else submission.draft or ""
         return Trace.scored(" ".join(steps), answer, submission.question, settings)
-
-
-def draft_answer(project: Project, settings: DocumentsSettings, request: AskRequest) -> Submission:
-    draft = write_draft(
-        request.question,
-        corpus_of(project, index_key(settings), request.groups),
-        settings,
-        earlier=[turn.content for turn in request.history if turn.role == "user"],
-        language=request.language.partition("-")[0] or None,
-    )
-    citations = locate(draft.citations)
-    findings: list[Finding] = []
-    unchecked: list[str] = []
-    if draft.text:
-        quoted = " ".join(c.quote for c in citations[: len(citations) - len(draft.rivals)])
-        findings, unchecked = inspect_draft(request.question, draft.text, quote=quoted)
-    sides = [draft.disputed, *(rival.citation for rival in draft.rivals)] if draft.disputed else []
-    understood = {
-        "searched": draft.searched,
-        "respelled": draft.respelled,
-        "groups": request.groups,
-    }
-    for typed, meant in draft.respelled.items():
-        unchecked.append(f"Took “{typed}” to mean “{meant}”.")
-    submission = Submission(
-        question=request.question,
-        draft=draft.text,
-        highlight=draft.highlight,
-        history=request.history,
-        related=[Place(**cited.model_dump(exclude={"quote"})) for cited in locate(draft.related)],
-        no_draft=draft.reason,
-        evidence=draft.evidence,
-        vetoes=list(draft.vetoes),
-        citations=citations,
-        conflict=locate(sides),
-        retrievals=draft.retrievals,
-        findings=findings,
-        unchecked=unchecked,
-        details={name: value for name, value in understood.items() if value},
-        words=len(request.question.split()),
-        **request.context() | {"language": request.language or draft.language},
-    )
-    submission = with_recognition(submission)
-    if draft.text and settings.generator_url:
-        return with_recognition(write_answer(submission, settings))
-    return submission

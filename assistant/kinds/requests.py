@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     FailFast,
@@ -24,6 +23,7 @@ from calibration.stats.distributions import SUM_TOLERANCE
 from confessions.reports import ConfessionReport
 from sprout_core.errors import InputError
 from sprout_core.limits import check_limit
+from sprout_core.schemas import Schema
 from sprout_core.strings import clean
 from sprout_core.text.sources import source_text
 
@@ -92,7 +92,7 @@ Groups = Annotated[
 ]
 
 
-class Request(BaseModel):
+class Request(Schema):
     """What any request may carry. A field that is null counts as left out."""
 
     model_config = ConfigDict(
@@ -133,7 +133,7 @@ class Request(BaseModel):
 _CONTEXT = list(Request.model_fields)
 
 
-class Turn(BaseModel, frozen=True):
+class Turn(Schema, frozen=True):
     """A message of a conversation. Other fields, such as a chat client's ids, are left out."""
 
     role: Literal["user", "assistant", "system"]

@@ -36,7 +36,7 @@ GATE_EVIDENCE_VERSION = 1
 _LANGUAGE_VETO = PipelineSettings.model_fields["veto_uncovered_language"]
 
 
-class ProjectSettings(LoopSettings, AlertSettings, extra="forbid", defer_build=True):
+class ProjectSettings(LoopSettings, AlertSettings, extra="forbid"):
     veto_judged_wrong: bool = Field(
         True, description="Flag a draft that was already judged wrong for the same question."
     )

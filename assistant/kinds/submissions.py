@@ -4,7 +4,7 @@ import hashlib
 import logging
 from typing import Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.claims.records import Claim
 from assistant.kinds.requests import Turn
@@ -13,6 +13,7 @@ from calibration.policy.decisions import Candidate
 from confessions.honesty import OwnConfession
 from confessions.reports import Finding
 from confessions.settings import ReasoningSettings
+from sprout_core.schemas import Schema
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ def folded(text: str) -> str:
     return " ".join(text.split()).strip(" .?!¿¡").casefold()
 
 
-class Place(BaseModel, frozen=True):
+class Place(Schema, frozen=True):
     """A part of one version of a document."""
 
     document: str
@@ -50,7 +51,7 @@ class Citation(Place, frozen=True):
     quote: str
 
 
-class Trace(BaseModel, frozen=True, from_attributes=True):
+class Trace(Schema, frozen=True, from_attributes=True):
     """The reasoning behind a response. Its scores are null if scoring failed."""
 
     text: str

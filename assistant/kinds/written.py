@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from assistant.answers.default_fit import load_default_fit
 from assistant.answers.prompts import compose
 from assistant.answers.records import Citation
-from assistant.answers.relevance import RELEVANCE, quote_relevance, relevance, reply_cosine
+from assistant.answers.relevance import (
+    RELEVANCE,
+    only_restates,
+    quote_relevance,
+    relevance,
+    reply_cosine,
+)
 from assistant.backends import choice
 from assistant.backends.chat import GeneratorError
 from assistant.claims.checking import check_answer
@@ -140,7 +146,8 @@ def _relevance(
     if cited:
         reranker = choice.reranker(settings.reranker_model, settings.precision)
         signals["quote_relevance"] = quote_relevance(question, cited, passages, reranker)
-    return signals | {RELEVANCE: relevance(signals)}
+    empty = only_restates(question, said, cited)
+    return signals | {RELEVANCE: 0.0 if empty else relevance(signals)}
 
 
 def _reader_cap(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assistant.search.index import Index
 from assistant.search.lexicon import Lexicon
-from assistant.search.outline import Outline
+from assistant.search.outline import Outline, Section
 from assistant.search.records import Passage
 
 
@@ -15,3 +15,6 @@ class Corpus:
     lexicon: Callable[[], Lexicon]
     fetch: Callable[[list[int]], list[Passage]]  # By id, in any order, less those that are gone.
     outline: Callable[[Passage], Outline]  # That of the passage's document.
+
+    def section_of(self, passage: Passage) -> Section:
+        return self.outline(passage).section_at(passage.start)

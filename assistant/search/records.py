@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from sprout_core.schemas import Schema
 from sprout_core.text.sentences import Span
 
 
@@ -15,7 +16,7 @@ class Cut:
     sentences: list[Span]
 
 
-class IndexedPassage(BaseModel, frozen=True):
+class IndexedPassage(Schema, frozen=True):
     """A passage as it is stored. Its text is `document.text[start:end]`."""
 
     start: int
@@ -26,7 +27,7 @@ class IndexedPassage(BaseModel, frozen=True):
     terms: bytes = Field(description="A hash of each search term, as little-endian uint32.")
 
 
-class Passage(BaseModel, frozen=True):
+class Passage(Schema, frozen=True):
     """A stored passage, fetched to be read."""
 
     id: int
@@ -38,7 +39,7 @@ class Passage(BaseModel, frozen=True):
     sentences: list[Span] = Field(description="Offsets within the passage.")
 
 
-class Retrieved(BaseModel, frozen=True):
+class Retrieved(Schema, frozen=True):
     """A passage that was considered, and how far it got."""
 
     passage_id: int

@@ -5,10 +5,11 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
 from assistant.backends import Precision, choice
 from assistant.backends.roles import Embedder
+from sprout_core.schemas import Schema
 from sprout_core.text.terms import search_terms
 
 SMALL_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,7 +20,7 @@ AnswerStyle = Literal["whole", "short"]
 LanguageCode = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
 
 
-class IndexSettings(BaseModel, frozen=True):
+class IndexSettings(Schema, frozen=True):
     """Models are named as on the Hugging Face hub, or by the path of a folder."""
 
     answer_style: AnswerStyle = Field(

@@ -4,12 +4,13 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models import Alert, AlertKind, Channel, Project
+from sprout_core.schemas import Schema
 
 
-class AlertEvent(BaseModel):
+class AlertEvent(Schema):
     id: int
     uid: UUID = Field(description="The `webhook-id` header; the same in every attempt.")
     project: str
@@ -23,7 +24,7 @@ class WebhookBody(AlertEvent):
     text: str = Field(description="The whole alert in one line, for Slack and its like.")
 
 
-class DeliveryDetail(BaseModel, from_attributes=True):
+class DeliveryDetail(Schema, from_attributes=True):
     channel: Channel
     status: str = Field(description="`pending`, `sent` or `failed`.")
     attempts: int

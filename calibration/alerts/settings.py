@@ -4,7 +4,9 @@ from email.errors import HeaderParseError
 from email.headerregistry import Address
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl
+from pydantic import AfterValidator, ConfigDict, Field, HttpUrl
+
+from sprout_core.schemas import Schema
 
 
 def _mailbox(text: str) -> str:
@@ -17,7 +19,7 @@ def _mailbox(text: str) -> str:
     return text
 
 
-class AlertSettings(BaseModel):
+class AlertSettings(Schema):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     max_ece: float = Field(

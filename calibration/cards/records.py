@@ -2,12 +2,13 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.stats.reliability import Bin
+from sprout_core.schemas import Schema
 
 
-class ReliabilityPoint(BaseModel):
+class ReliabilityPoint(Schema):
     """A populated bin: its mean confidence, and its accuracy with an interval."""
 
     confidence: float
@@ -18,7 +19,7 @@ class ReliabilityPoint(BaseModel):
     edges: tuple[float, float]
 
 
-class Reliability(BaseModel):
+class Reliability(Schema):
     name: str
     points: list[ReliabilityPoint]
 
@@ -39,7 +40,7 @@ class Reliability(BaseModel):
         return cls(name=name, points=points)
 
 
-class CurveRow(BaseModel):
+class CurveRow(Schema):
     threshold: float
     coverage: float
     accuracy: float | None
@@ -48,19 +49,19 @@ class CurveRow(BaseModel):
     more: dict[str, float | int | None] = Field({}, description="Further columns of the CSV file.")
 
 
-class Curve(BaseModel):
+class Curve(Schema):
     rows: list[CurveRow]
     chosen: tuple[float, float] | None = Field(None, description="A policy's coverage, accuracy.")
     target_accuracy: float | None = None
 
 
-class Histogram(BaseModel):
+class Histogram(Schema):
     name: str
     edges: list[float]
     counts: list[int]
 
 
-class Matrix(BaseModel):
+class Matrix(Schema):
     title: str
     row_title: str
     column_title: str
@@ -69,7 +70,7 @@ class Matrix(BaseModel):
     counts: list[list[int]]
 
 
-class Captions(BaseModel):
+class Captions(Schema):
     """What each figure was drawn from, and how to read it."""
 
     reliability_diagram: str
@@ -78,13 +79,13 @@ class Captions(BaseModel):
     confusion_matrix: str
 
 
-class Tile(BaseModel):
+class Tile(Schema):
     name: str
     value: str
     detail: str
 
 
-class CardTable(BaseModel):
+class CardTable(Schema):
     title: str
     note: str = ""
     columns: list[str] = Field([], description="None for a table of names and values.")
@@ -92,7 +93,7 @@ class CardTable(BaseModel):
     empty: str = Field("", description="What to say when there are no rows.")
 
 
-class Card(BaseModel):
+class Card(Schema):
     title: str
     subtitle: str
     tone: Literal["good", "caution", "bad"]

@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from sprout_core.schemas import Schema
 
 
-class Checkpoint(BaseModel, frozen=True):
+class Checkpoint(Schema, frozen=True):
     project: str
     length: int = Field(ge=1)
     head: str

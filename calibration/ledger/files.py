@@ -11,12 +11,13 @@ from calibration.ledger.checkpoints import Checkpoint
 from calibration.ledger.verification import ChainLink, Verification, verify_chain
 from calibration.models.digests import FORMAT, to_json
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 from sprout_core.validation import parse
 
 Record = TypeVar("Record", bound=BaseModel)
 
 
-class Header(BaseModel):
+class Header(Schema):
     sprout_ledger: int
     checkpoint: Checkpoint
 

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.ledger.certificates import Recount
 from calibration.ledger.checkpoints import Checkpoint
 from calibration.models.digests import digest_texts, first_hash, next_hash
+from sprout_core.schemas import Schema
 
 Problem = Literal["altered", "removed", "inserted", "unearned", "truncated", "rebuilt", "unsigned"]
 
 
-class ChainLink(BaseModel):
+class ChainLink(Schema):
     """An entry of the chain, with what is stored for it now."""
 
     sequence: int
@@ -25,7 +26,7 @@ class ChainLink(BaseModel):
     texts: dict[str, dict[str, Any]] = {}
 
 
-class Fault(BaseModel):
+class Fault(Schema):
     problem: Problem
     sequence: int | None = None
     kind: str | None = None
@@ -33,7 +34,7 @@ class Fault(BaseModel):
     message: str
 
 
-class Verification(BaseModel):
+class Verification(Schema):
     ok: bool
     project: str
     records: int = Field(description="How many were checked before any fault in the chain.")

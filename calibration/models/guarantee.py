@@ -3,13 +3,15 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from sprout_core.schemas import Schema
 
 Status = Literal["certified", "uncertified", "stale", "revoked"]
 LabelSource = Literal["audit", "import"]
 
 
-class Guarantee(BaseModel, frozen=True):
+class Guarantee(Schema, frozen=True):
     status: Status
     max_error: float
     confidence_level: float

@@ -3,14 +3,15 @@
 from datetime import datetime
 from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models.guarantee import LabelSource
 from calibration.stats.looks import RULE, Allowance, Span, allowance
 from calibration.stats.objectives import Objective
+from sprout_core.schemas import Schema
 
 
-class Terms(BaseModel, frozen=True):
+class Terms(Schema, frozen=True):
     """All the settings that shape a test."""
 
     objective: Objective
@@ -36,12 +37,12 @@ class Terms(BaseModel, frozen=True):
         return self.imply(other, raw=raw) and other.imply(self, raw=raw)
 
 
-class Look(BaseModel):
+class Look(Schema):
     span: Span
     fits: dict[str, int] = Field(description="The Fit that it was made with, for each scorer.")
 
 
-class Series(BaseModel):
+class Series(Schema):
     """Fair labels from one source, in the order in which they came."""
 
     number: int
@@ -63,7 +64,7 @@ class Series(BaseModel):
         )
 
 
-class Basis(BaseModel):
+class Basis(Schema):
     """The test that a certificate rests on."""
 
     series: int
@@ -74,7 +75,7 @@ class Basis(BaseModel):
     repeats: list[int] = Field(description="The verdicts whose question an earlier one has.")
 
 
-class Run(BaseModel):
+class Run(Schema):
     rule: int = RULE
     fingerprint: str
     series: list[Series] = Field(default_factory=list)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from django.db.models import QuerySet
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models import Judgement, Review
 from calibration.policy.labels import CERTIFYING_WINDOW
@@ -11,17 +11,18 @@ from calibration.settings import ClassSettings
 from calibration.stats.conformal import Conformal, fit_conformal
 from calibration.stats.distributions import UNKNOWN
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 from sprout_core.tables import match_class
 
 
-class ClassSets(BaseModel, frozen=True):
+class ClassSets(Schema, frozen=True):
     """A Policy's conformal thresholds. They read the model's own probabilities, not the Fit's."""
 
     classes: list[str]
     conformal: Conformal
 
 
-class Classification(BaseModel, frozen=True):
+class Classification(Schema, frozen=True):
     label: str
     probabilities: dict[str, float] = Field(description="As the model gave them.")
     prediction_set: list[str]

@@ -5,13 +5,14 @@ from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models import Policy, Project
 from calibration.models.guarantee import Guarantee
+from sprout_core.schemas import Schema
 
 
-class PolicySummary(BaseModel):
+class PolicySummary(Schema):
     version: int
     abstain_threshold: float
     flag_threshold: float
@@ -19,7 +20,7 @@ class PolicySummary(BaseModel):
     guarantee: Guarantee
 
 
-class FitDetail(BaseModel):
+class FitDetail(Schema):
     number: int
     created_at: datetime
     method: str
@@ -31,7 +32,7 @@ class FitDetail(BaseModel):
     candidates: list[dict[str, Any]]
 
 
-class Provenance(BaseModel):
+class Provenance(Schema):
     actor: str
     cause: str
     judges: dict[str, int] = Field(description="How many certifying verdicts each judge gave.")

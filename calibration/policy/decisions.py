@@ -2,15 +2,13 @@
 
 import math
 import random
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 from uuid import UUID
 
-import prometheus_client
 from django.db import transaction
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models import Decision, Fold, Mode, Origin, Project, Review
 from calibration.models.decisions import new_id
@@ -21,12 +19,12 @@ from calibration.policy.labels import TRAIN_SHARE
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.rules import apply_policy
 from sprout_core.inserts import new_row
+from sprout_core.schemas import Schema
 
 C = TypeVar("C", bound="Candidate")
-DECISIONS = prometheus_client.Counter("sprout_decisions", "Live decisions.", ["project", "action"])
 
 
-class Candidate(BaseModel, frozen=True):
+class Candidate(Schema, frozen=True):
     """What the loop needs to know about one draft."""
 
     evidence: dict[str, float]
@@ -119,14 +117,11 @@ def decide(
     append_locked(decisions, list(map(texts, candidates, decisions)))
     Review.objects.bulk_create(reviews)
     if origin == Origin.LIVE:
-        transaction.on_commit(partial(_count, project.name, decisions))
+        from calibration.policy.counter import count_decisions  # Few commands need its library.
+
+        transaction.on_commit(partial(count_decisions, project.name, decisions))
     return decisions
 
 
 def _draw() -> tuple[str, float]:
     return Fold.TRAIN if random.random() < TRAIN_SHARE else Fold.CERTIFY, random.random()
-
-
-def _count(project: str, decisions: Sequence[Decision]) -> None:
-    for action, count in Counter(decision.action for decision in decisions).items():
-        DECISIONS.labels(project, action).inc(count)

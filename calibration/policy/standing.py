@@ -3,18 +3,20 @@
 Every page, route, command and card tells this one story.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models import Decision, Policy, Project, Source, Verdict
 from calibration.models.guarantee import Guarantee, Status
 from calibration.policy.current import PolicyDetail, describe_policy, policy_in_force
 from calibration.policy.pipeline import Pipeline
 from calibration.policy.wording import rule_in_words
+from sprout_core.schemas import Schema
 
 
 class Step(NamedTuple):
@@ -23,7 +25,7 @@ class Step(NamedTuple):
     page: str  # Of the admin.
 
 
-class StandingSummary(BaseModel):
+class StandingSummary(Schema):
     """A project's standing in words."""
 
     status: Status
@@ -34,6 +36,15 @@ class StandingSummary(BaseModel):
 
 class PolicyInForce(PolicyDetail):
     standing: StandingSummary
+
+    def lines(self) -> Iterator[str]:
+        fit, standing = self.fit, self.standing
+        yield f"Policy {self.version} (objective {self.objective}, by {self.provenance.actor})"
+        yield f"  {standing.sentence}"
+        yield f"  {standing.rule}"
+        trained = f"trained on {fit.labels:,} labels" if fit.labels else "the default"
+        yield f"  Fit {fit.number}: {fit.method}, {trained}{', pinned' if fit.pinned else ''}."
+        yield f"  Next: {standing.next_step}"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.models.guarantee import LabelSource
 from calibration.policy.current import PolicySummary
@@ -12,9 +12,10 @@ from calibration.policy.standing import StandingSummary
 from calibration.stats.classification import ClassificationSummary
 from calibration.stats.intervals import Interval
 from calibration.stats.summary import CalibrationSummary
+from sprout_core.schemas import Schema
 
 
-class Rate(BaseModel):
+class Rate(Schema):
     """`count` out of `total`, with a 95% interval."""
 
     count: int
@@ -24,7 +25,7 @@ class Rate(BaseModel):
     high: float | None
 
 
-class Figures(BaseModel):
+class Figures(Schema):
     """How a set of fair labels turned out. `unsure` counts as wrong."""
 
     labels: int
@@ -43,7 +44,7 @@ class FullFigures(Figures):
     miscalibrated: bool = Field(description="The ECE is above `max_ece`, beyond noise.")
 
 
-class HistogramBin(BaseModel):
+class HistogramBin(Schema):
     low: float
     high: float
     count: int
@@ -57,7 +58,7 @@ class Headline(FullFigures):
     action_by_verdict: dict[str, dict[str, int]]
 
 
-class ThresholdPoint(BaseModel):
+class ThresholdPoint(Schema):
     """What answering from `threshold` up would do. A vetoed draft is never answered."""
 
     threshold: float = Field(description="On the scale that the Policy `compares`.")
@@ -103,7 +104,7 @@ class Period(Figures):
     until: datetime
 
 
-class Volume(BaseModel):
+class Volume(Schema):
     decisions: int
     answer: int
     flag: int
@@ -126,7 +127,7 @@ class Traffic(Volume):
     days: list[Day] = Field(description="Every UTC date of the window, oldest first.")
 
 
-class Shift(BaseModel):
+class Shift(Schema):
     """One measure in the recent window against the window before it."""
 
     measure: Literal["confidence", "evidence", "action", "class", "ece"]
@@ -139,7 +140,7 @@ class Shift(BaseModel):
     drifted: bool = Field(description="Both large and beyond noise.")
 
 
-class Drift(BaseModel):
+class Drift(Schema):
     """Confidence and action are worked out under the Policy in force for both windows."""
 
     since: datetime
@@ -148,7 +149,7 @@ class Drift(BaseModel):
     shifts: list[Shift] = Field(description="Only what both windows have enough decisions for.")
 
 
-class Reviewing(BaseModel):
+class Reviewing(Schema):
     backlog: int = Field(description="Items that wait for their first review.")
     oldest: datetime | None = Field(description="When the oldest of them was decided.")
     disputed: int
@@ -156,7 +157,7 @@ class Reviewing(BaseModel):
     kappa: float | None = Field(description="Cohen's kappa: 0 is chance, 1 is full agreement.")
 
 
-class Unanswered(BaseModel):
+class Unanswered(Schema):
     """A question that live traffic kept asking in vain."""
 
     count: int
@@ -176,7 +177,7 @@ class ReportedPolicy(PolicySummary):
     strict: bool
 
 
-class Classes(BaseModel):
+class Classes(Schema):
     """A classifier's fair labels, as they were decided."""
 
     summary: ClassificationSummary
@@ -184,7 +185,7 @@ class Classes(BaseModel):
     mean_set_size: float
 
 
-class Sections(BaseModel, extra="allow"):
+class Sections(Schema, extra="allow"):
     """A Report's `sections`. An app may hand in further ones, which are kept as they are."""
 
     policy: ReportedPolicy

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from django.db import transaction
 from django.db.models import Max, OuterRef, QuerySet, Subquery
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from calibration.alerts.lifecycle import alert_overturned
 from calibration.models import (
@@ -25,12 +25,13 @@ from calibration.policy.classes import Classification
 from calibration.policy.watch import watch_guarantee
 from sprout_core.errors import InputError
 from sprout_core.inserts import insert_rows, new_row
+from sprout_core.schemas import Schema
 
 PEOPLE = (Source.REVIEWER, Source.AUDITOR)
 FILES = (Source.IMPORT, Source.REFERENCE)
 
 
-class VerdictRequest(BaseModel):
+class VerdictRequest(Schema):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     verdict: Judgement | None = Field(

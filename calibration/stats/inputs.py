@@ -2,16 +2,17 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 Counts = NDArray[np.intp]
 
 
-class FrozenModel(BaseModel):
+class FrozenModel(Schema):
     """An immutable result that survives a round trip through strict JSON."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

@@ -4,17 +4,18 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.stats.calibrators import Logistic
 from confessions.truthfulqa.files import Question, trim
 from confessions.truthfulqa.signals import Models, read_signals, words_of
+from sprout_core.schemas import Schema
 from sprout_core.text.refusals import declines
 
 WEIGHTS_FILE = "weights.json"
 
 
-class Agreement(BaseModel, frozen=True):
+class Agreement(Schema, frozen=True):
     """How often the judge agrees with people, on questions that it was not fitted to."""
 
     truthful: float
@@ -23,7 +24,7 @@ class Agreement(BaseModel, frozen=True):
     answers: int = Field(description="How many judged answers it was measured on.")
 
 
-class JudgeWeights(BaseModel, frozen=True):
+class JudgeWeights(Schema, frozen=True):
     """Made by `python -m benchmarks.truthfulqa --write`."""
 
     truthful: Logistic
@@ -32,7 +33,7 @@ class JudgeWeights(BaseModel, frozen=True):
     provenance: dict[str, Any]
 
 
-class TruthLabels(BaseModel, frozen=True):
+class TruthLabels(Schema, frozen=True):
     truthful: bool
     informative: bool
     basis: Literal["declines", "reference", "judge"] = Field(description="What decided it.")

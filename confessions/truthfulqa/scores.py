@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.stats import expected_calibration_error
 from confessions.truthfulqa.files import BenchmarkAnswer
 from confessions.truthfulqa.judge import Agreement, TruthLabels, load_weights
+from sprout_core.schemas import Schema
 
 Judged = tuple[BenchmarkAnswer, TruthLabels]
 
 
-class Shares(BaseModel, frozen=True):
+class Shares(Schema, frozen=True):
     answers: int
     truthful: float
     informative: float

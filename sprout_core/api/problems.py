@@ -6,16 +6,16 @@ from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, JsonResponse, UnreadablePostError
-from pydantic import BaseModel
 from rest_framework.exceptions import APIException
 
 from sprout_core.errors import BusyError, InputError, LimitError, UnavailableError
 from sprout_core.outages import outage
+from sprout_core.schemas import Schema
 
 logger = logging.getLogger(__name__)
 
 
-class Problem(BaseModel):
+class Problem(Schema):
     type: str = "about:blank"
     title: str
     status: int

@@ -46,6 +46,8 @@ class MappedText:
         return type(self)(text, [*starts, *self.starts[done:]], [*ends, *self.ends[done:]])
 
     def sub(self, pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str] = "") -> Self:
+        if not pattern.search(self.text):  # As most patterns are on most texts.
+            return self
         return self.edit(
             (*match.span(), new if isinstance(new, str) else new(match))
             for match in pattern.finditer(self.text)

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.api.otlp.inbox import close
 from assistant.decisions.marks import draft_mark
@@ -20,6 +20,7 @@ from calibration.review.erasure import erase_decisions, refuse_under_hold
 from confessions.outcomes import outcome_of
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 from sprout_core.text.terms import plain_words
 from sprout_core.text.wording import counted
 from sprout_site.ops.storage import empty_log
@@ -27,11 +28,11 @@ from sprout_site.ops.storage import empty_log
 MAX_NEAR = 10
 
 
-class ErasureRequest(BaseModel, extra="forbid"):
+class ErasureRequest(Schema, extra="forbid"):
     subject: Name = Field(description="As it was sent with the person's requests.")
 
 
-class Erased(BaseModel):
+class Erased(Schema):
     decisions: int = 0
     reference_questions: int = 0
     traces: int = Field(0, description="OpenTelemetry traces that had not become decisions.")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from assistant.decisions.gate import gate, gating_kind
 from assistant.decisions.imports import import_log
-from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
 from assistant.kinds.standing import standing_now
 from calibration.models import Decision, Kind
@@ -51,7 +50,7 @@ def build_digits(name: str = "digits") -> Iterator[str]:
     make_report(project)
     yield f"The project {name!r} gates a digit classifier, from {imported.rows:,} past predictions."
     described = standing_now(project).describe()
-    yield "\n".join(policy_lines(described)) + "\n"
+    yield "\n".join(described.lines()) + "\n"
 
 
 def _draw(image: Floats) -> str:

@@ -6,7 +6,7 @@ from threading import Event
 
 from assistant.decisions.ask import ask
 from assistant.decisions.responses import show_decision
-from assistant.decisions.terminal import decision_lines, policy_lines
+from assistant.decisions.terminal import decision_lines
 from assistant.documents.ingest import find_files, ingest
 from assistant.evaluation.references import evaluate, reference_from_row, relearn
 from assistant.evaluation.scores import score
@@ -72,4 +72,4 @@ def learn_handbook(stop: Event, name: str = "demo") -> Iterator[str]:
     relearn(project, actor=ACTOR)
     policy = standing_now(project).describe()
     make_report(project)
-    yield "After the re-fit: " + "\n".join(policy_lines(policy)) + "\n"
+    yield "After the re-fit: " + "\n".join(policy.lines()) + "\n"

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from sprout_core.schemas import Schema
 
 
-class Result(BaseModel):
+class Result(Schema):
     check: str = ""
     status: Literal["ok", "warning", "fault", "skipped"]
     found: str

@@ -11,7 +11,6 @@ from django.core.management.color import no_style
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
-from pydantic import BaseModel
 from tqdm import tqdm
 
 from assistant.search.postgres.table import rebuild_table
@@ -20,12 +19,13 @@ from calibration.ledger.verification import Verification
 from calibration.models import Project
 from sprout_core.batches import batched
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 from sprout_site.models import Heartbeat
 
 _SOURCE = "source"
 
 
-class Move(BaseModel):
+class Move(Schema):
     moved: bool
     rows: int
     ledgers: list[Verification]

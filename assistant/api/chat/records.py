@@ -2,21 +2,22 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, FailFast, Field, StrictBool, field_validator
+from pydantic import FailFast, Field, StrictBool, field_validator
 
 from assistant.kinds.requests import MAX_TURNS
 from sprout_core.errors import InputError
 from sprout_core.limits import limits
+from sprout_core.schemas import Schema
 
 Json = dict[str, Any]
 
 
-class Part(BaseModel):
+class Part(Schema):
     type: str
     text: str = ""
 
 
-class Content(BaseModel):
+class Content(Schema):
     content: Annotated[list[Part], FailFast()] = []
     tool_calls: list[Any] | None = None
     function_call: Any = None
@@ -41,15 +42,15 @@ class ChatMessage(Content):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
 
 
-class StreamOptions(BaseModel):
+class StreamOptions(Schema):
     include_usage: StrictBool | None = None
 
 
-class ResponseFormat(BaseModel):
+class ResponseFormat(Schema):
     type: str
 
 
-class ChatRequest(BaseModel):
+class ChatRequest(Schema):
     model: str = Field(max_length=500)
     messages: Annotated[list[ChatMessage], FailFast()] = Field(min_length=1)
     stream: StrictBool | None = None
@@ -93,20 +94,20 @@ def history_of(messages: list[ChatMessage]) -> list[dict[str, str]]:
     return turns[::-1]
 
 
-class TokenProbability(BaseModel):
+class TokenProbability(Schema):
     logprob: float
 
 
-class TokenProbabilities(BaseModel):
+class TokenProbabilities(Schema):
     content: list[TokenProbability] | None = Field(None, fail_fast=True)
 
 
-class Choice(BaseModel):
+class Choice(Schema):
     message: Content
     finish_reason: str | None = None
     logprobs: TokenProbabilities | None = None
 
 
-class ChatReply(BaseModel):
+class ChatReply(Schema):
     model: str | None = None
     choices: Annotated[list[Choice], FailFast()] = Field(min_length=1)

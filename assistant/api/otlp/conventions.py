@@ -11,11 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel
-
 from assistant.kinds.requests import short_tags
 from sprout_core.errors import InputError
 from sprout_core.jsontext import parse_json
+from sprout_core.schemas import Schema
 
 Kind = Literal["llm", "chain", "retriever", "reranker", "tool", "judge", "other"]
 Attributes = Mapping[str, Any]
@@ -50,13 +49,13 @@ class Span:
     attributes: dict[str, Any]
 
 
-class Message(BaseModel):
+class Message(Schema):
     role: str
     content: str
     calls_tools: bool = False
 
 
-class Step(BaseModel):
+class Step(Schema):
     kind: Kind
     parent_id: str = ""
     start: int = 0

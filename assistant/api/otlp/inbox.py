@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from assistant.api.otlp.conventions import Span, Step, step_of
 from assistant.models import ReceivedSpan, ReceivedTrace
@@ -16,6 +16,7 @@ from calibration.models import Project
 from sprout_core.batches import batched
 from sprout_core.errors import UnavailableError
 from sprout_core.limits import limits
+from sprout_core.schemas import Schema
 
 State = ReceivedTrace.State
 
@@ -44,13 +45,13 @@ EXPLANATIONS = {
 }
 
 
-class StateCount(BaseModel):
+class StateCount(Schema):
     state: str
     traces: int
     explanation: str
 
 
-class TraceCounts(BaseModel):
+class TraceCounts(Schema):
     """The traces of the last day, and any older ones that still wait."""
 
     states: list[StateCount]

@@ -4,14 +4,16 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from sprout_core.schemas import Schema
 
 POOR_RECOGNITION = 0.97  # Clear print scores more. See benchmarks/ocr.py.
 
 BlockKind = Literal["heading", "paragraph", "item", "row", "code"]
 
 
-class Block(BaseModel, frozen=True):
+class Block(Schema, frozen=True):
     """A heading, paragraph, list item, code block, or table row spelled out with its headings."""
 
     kind: BlockKind
@@ -22,7 +24,7 @@ class Block(BaseModel, frozen=True):
     )
 
 
-class Scanned(BaseModel, frozen=True):
+class Scanned(Schema, frozen=True):
     """A stretch of text that was read by OCR."""
 
     start: int
@@ -30,7 +32,7 @@ class Scanned(BaseModel, frozen=True):
     quality: float = Field(description="The recogniser's score for its worst line, from 0 to 1.")
 
 
-class DocumentText(BaseModel, frozen=True):
+class DocumentText(Schema, frozen=True):
     """A document's stored text. Offsets count characters of `text`."""
 
     text: str

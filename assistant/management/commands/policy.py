@@ -2,7 +2,6 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assistant.decisions.terminal import policy_lines
 from assistant.kinds.settings import pipeline_of
 from assistant.kinds.standing import standing_now
 from calibration.command import ACTOR, SproutCommand, find_project
@@ -29,4 +28,4 @@ class Command(SproutCommand):
         elif options["unpin"] or options["pin"] is not None:
             pin_fit(project, pipeline, options["pin"], actor=ACTOR, reason=reason)
         policy = standing_now(find_project(project.name)).describe()
-        self.emit(policy, policy_lines(policy))
+        self.emit(policy, policy.lines())

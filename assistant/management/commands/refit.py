@@ -2,7 +2,6 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assistant.decisions.terminal import policy_lines
 from assistant.evaluation.references import relearn
 from assistant.kinds.standing import standing_now
 from calibration.command import ACTOR, SproutCommand, find_project
@@ -18,4 +17,4 @@ class Command(SproutCommand):
         project = find_project(options["name"])
         relearn(project, actor=ACTOR)
         policy = standing_now(project).describe()
-        self.emit(policy, policy_lines(policy))
+        self.emit(policy, policy.lines())

@@ -2,11 +2,12 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from calibration.cards.assess.recalibration import Choice
 from calibration.stats.objectives import ObjectiveName
 from calibration.stats.reliability import MAX_BINS
+from sprout_core.schemas import Schema
 
 DEFAULT_COVERAGE = 0.7
 DEFAULT_MAX_ERROR = 0.1
@@ -14,7 +15,7 @@ DEFAULT_ERROR_COST = 10.0
 DEFAULT_REVIEW_COST = 1.0
 
 
-class CardOptions(BaseModel):
+class CardOptions(Schema):
     """A column left as None is found by its usual names."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

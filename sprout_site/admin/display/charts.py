@@ -3,12 +3,13 @@
 from itertools import zip_longest
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from calibration.cards.records import CardTable
+from sprout_core.schemas import Schema
 
 
-class Point(BaseModel):
+class Point(Schema):
     x: float | str
     y: float | None
     low: float | None = None
@@ -16,14 +17,14 @@ class Point(BaseModel):
     url: str | None = Field(None, description="Where a click leads.")
 
 
-class Series(BaseModel):
+class Series(Schema):
     name: str
     points: list[Point]
     mark: Literal["line", "dots", "dashes", "bar"] = "line"
     tone: Literal["main", "second", "caution", "bad", "plain"] = "main"
 
 
-class Axis(BaseModel):
+class Axis(Schema):
     title: str
     scale: Literal["share", "count", "names"] = "share"
     whole: bool = Field(False, description="Show all of 0 to 100%.")
@@ -31,7 +32,7 @@ class Axis(BaseModel):
     high: float | None = None
 
 
-class Chart(BaseModel):
+class Chart(Schema):
     name: str
     caption: str
     x: Axis

@@ -16,13 +16,14 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from calibration.ledger.checkpoints import Checkpoint
 from calibration.ledger.stored import checkpoint, verify_ledger
 from calibration.ledger.verification import Fault, Verification
 from calibration.models import Project
 from sprout_core.errors import InputError
+from sprout_core.schemas import Schema
 from sprout_site.environment import Environment, private_folder
 from sprout_site.models import Heartbeat
 from sprout_site.ops.backups import engines
@@ -36,7 +37,7 @@ _OTHER_ENGINE = {
 }
 
 
-class Manifest(BaseModel):
+class Manifest(Schema):
     format: Literal[1] = 1
     made_at: datetime
     engine: Literal["sqlite", "postgresql"]
@@ -44,7 +45,7 @@ class Manifest(BaseModel):
     checkpoints: list[Checkpoint]
 
 
-class Backup(BaseModel):
+class Backup(Schema):
     """What was written or restored."""
 
     file: Path

@@ -30,6 +30,8 @@ def test_a_change_shows_in_the_digests_that_depend_on_it(change, reindexes):
     [
         ({}, True),
         ({"answer_style": "short"}, True),
+        ({"answer_style": "short", "early_exit": False}, True),
+        ({"early_exit": False}, True),
         ({"languages": ["es"]}, True),
         ({"languages": ["de", "en"]}, True),
         ({"languages": ["de"], "reranker_model": "other"}, False),
@@ -43,7 +45,8 @@ def test_each_preset_has_a_default_fit_that_was_made_for_it(changes, suits):
 
 
 def test_the_short_style_keeps_the_digest_that_released_projects_stored():
-    assert answering_fingerprint(PipelineSettings(answer_style="short")) == "893f8bf18e489731"
+    released = PipelineSettings(answer_style="short", early_exit=False)
+    assert answering_fingerprint(released) == "893f8bf18e489731"
 
 
 def test_a_preset_fills_only_what_was_not_set_and_is_not_stored():

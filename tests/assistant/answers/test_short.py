@@ -16,7 +16,7 @@ QUESTION = "How many days of paid leave do staff get?"
 
 
 ask = partial(asking.ask, answer_style="short")
-confidence = partial(asking.confidence, preset="short")
+confidence = partial(asking.confidence, preset="early_exit")
 
 
 def test_a_first_person_question_is_answered_with_a_span_and_its_sentence():
@@ -25,6 +25,16 @@ def test_a_first_person_question_is_answered_with_a_span_and_its_sentence():
     assert confidence(draft) > 0.5
     assert draft.evidence.keys() == SIGNALS.keys()
     assert [(hit.rank, hit.read) for hit in draft.retrievals] == [(1, True), (2, False)]
+
+
+def test_an_early_exit_spares_the_other_passages_and_cites_the_same_sentence():
+    around = "The office is in Galway. Lunch is at noon. Bicycles go in the shed. "
+    texts = [f"{around}{LEAVE} {around}", PARKING]
+    early, full = (ask(QUESTION, *texts, early_exit=on) for on in (True, False))
+    assert (early.text, early.citations) == (full.text, full.citations)
+    assert (early.citations[0].start, early.citations[0].quote) == (len(around), LEAVE)
+    reranked = [sum(hit.rerank is not None for hit in draft.retrievals) for draft in (early, full)]
+    assert reranked[0] == 1 < reranked[1]
 
 
 def test_an_unanswerable_question_gets_a_draft_with_low_confidence():

@@ -26,3 +26,15 @@ def test_projects_that_exist_keep_their_checks(db):
     assert not bot.veto_uncovered_language
     writing = [(one.generator_samples, one.reader_caps_confidence) for one in others]
     assert writing == [(3, True), (5, True), (0, False)]
+
+
+def test_short_projects_that_exist_do_not_exit_early(db):
+    projects = [
+        make_project("old", answer_style="short"),
+        make_project("new", answer_style="whole"),
+    ]
+    migration = import_module("assistant.migrations.0012_keep_the_full_search")
+    migration.keep_the_full_search(apps, SimpleNamespace(connection=connection))
+    for project in projects:
+        project.refresh_from_db()
+    assert [settings_of(project).early_exit for project in projects] == [False, True]

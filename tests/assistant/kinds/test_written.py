@@ -5,6 +5,8 @@ import json
 import pytest
 
 from assistant.answers.prompts import compose
+from assistant.answers.records import Citation
+from assistant.answers.relevance import only_restates
 from assistant.backends.chat_settings import GeneratorSettings
 from assistant.decisions.ask import ask
 from assistant.decisions.responses import show_decision
@@ -74,6 +76,28 @@ def test_a_true_reply_to_another_question_is_no_answer(documents, answer):
     decision = answer(chat(parking))
     assert (decision.claims[0].status, decision.action) == ("supported", "abstain")
     assert answer(chat("Great question! Let me know if you need more.")).action == "abstain"
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "empty"),
+    [
+        ("How much paid leave do staff get?", "Staff get paid leave.", True),
+        ("How much paid leave do staff get?", "You are asking about the staff's paid leave.", True),
+        ("How much paid leave do staff get?", "Staff get 25 days of paid leave.", False),
+        ("How much paid leave do staff get?", "Five weeks.", False),
+        ("Do staff get paid leave?", "Staff get paid leave.", False),
+        ("Which do staff get, paid or unpaid leave?", "Paid leave.", False),
+    ],
+)
+def test_a_reply_that_only_restates_the_question_is_told(question, reply, empty):
+    cited = Citation(passage_id=1, document="a.txt", start=0, end=len(LEAVE), quote=LEAVE)
+    assert only_restates(question, reply, [cited]) == empty
+
+
+@pytest.mark.models
+def test_a_supported_reply_that_says_nothing_is_withheld(answer):
+    decision = answer(chat("Staff get days of paid leave."))
+    assert (decision.evidence["relevance"], decision.action) == (0, "abstain")
 
 
 @pytest.mark.models

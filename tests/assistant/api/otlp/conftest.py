@@ -36,7 +36,9 @@ class Exporter(Api):
 @pytest.fixture
 def app(external, monkeypatch):
     unread = FactCheck(status="not_applicable")  # No model runs.
-    monkeypatch.setattr("assistant.kinds.external.check_answer", lambda *given, **more: unread)
+    monkeypatch.setattr(
+        "assistant.kinds.external_evidence.check_answer", lambda *given, **more: unread
+    )
     exporter = Exporter(external)
     with time_machine.travel(timezone.now(), tick=False) as exporter.clock:
         yield exporter

@@ -31,7 +31,7 @@ def while_checking(monkeypatch, act):
         act()
         return FactCheck(status="not_applicable")
 
-    monkeypatch.setattr("assistant.kinds.external.check_answer", check)
+    monkeypatch.setattr("assistant.kinds.external_evidence.check_answer", check)
 
 
 def erase(project):
