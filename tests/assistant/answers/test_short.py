@@ -81,7 +81,8 @@ def test_a_sentence_in_three_passages_is_no_tie():
     thrice = ask(QUESTION, f"{LEAVE} Ask first.", PARKING, f"Welcome. {LEAVE}", f"{LEAVE} Enjoy.")
     assert (len(thrice.citations), thrice.vetoes) == (1, [])
     assert thrice.evidence["cosine_margin"] > 0.3
-    assert confidence(thrice) >= confidence(alone) - 0.01
+    for margin in ("search_margin", "rerank_margin"):
+        assert thrice.evidence[margin] >= alone.evidence[margin] > 3
 
 
 def test_the_end_of_a_3000_word_sentence_is_found():
