@@ -56,13 +56,13 @@ THOROUGH = Recipe(
         "begin_wow": 0.5,
     },
     sample={
-        **{name: 16 if name.startswith("ragtruth") else 12 for name in LONG_SETS},
-        **{"begin_wow": 60, "squad2": 12, "mixed": 0, "qags": 0},
+        **{name: 64 if name.startswith("ragtruth") else 48 for name in LONG_SETS},
+        **{"begin_wow": 240, "squad2": 48, "mixed": 0, "qags": 0},
     },
     brief_claim=[
         *("entailment", "contradiction", "unentailed_words", "new_name", "personal", "unasked_no"),
         *("new_figure", "altered_figure", "derived_figure", "misplaced_figure", "changed_duty"),
-        *("reversed_field", "reader_lead"),
+        *("negation_clash", "reversed_field", "reader_lead"),
     ],
     long_claim=[
         *("entailment", "contradiction", "outside_context", "new_phrasing", "new_name"),
