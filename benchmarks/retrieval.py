@@ -103,7 +103,7 @@ def synthetic(real: list[IndexedPassage], count: int) -> Iterator[Indexed]:
                     terms=rng.choice(terms, len(terms) // 3, replace=False).tobytes(),
                 )
             )
-        yield DocumentText(text="Filler.", blocks=[]), passages
+        yield read_document("filler.txt", b"Filler."), passages
 
 
 def project_of(name: str, files: list[Indexed]) -> Project:
